@@ -1,0 +1,1 @@
+//! Each command of bcheck, from sources to a report. Internal to bcheck.

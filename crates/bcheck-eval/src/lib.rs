@@ -1,0 +1,1 @@
+//! The compiled evaluator of B machines. Internal to bcheck.

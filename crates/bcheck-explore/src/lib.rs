@@ -1,0 +1,1 @@
+//! Parallel, deterministic search of any transition system. Internal to bcheck.

@@ -1,0 +1,1 @@
+//! Exact and sound solvers for Markov chains and decision processes. Internal to bcheck.

@@ -1,0 +1,1 @@
+//! B trees to one flat, typed model. Internal to bcheck.

@@ -1,0 +1,1 @@
+//! Plans and searches for the solutions of B predicates. Internal to bcheck.
