@@ -1,1 +1,14 @@
-//! Plans and searches for the solutions of B predicates. Internal to bcheck.
+//! From a predicate and its unknowns to its solutions. Internal to bcheck; start at [`plan`].
+//!
+//! Invariant: a plan yields each solution once, in a fixed order, or says that a window cut it short.
+mod plan; // Plans, as data over the model's terms.
+mod planner; // Decides which conjunct generates which unknown.
+mod search; // Propagation and search, for what a plain plan is too slow for.
+mod symbolic; // Answers questions about large and infinite sets without building them.
+mod value; // Values as plain trees.
+
+pub use plan::{Generator, Plan, Step};
+pub use planner::plan;
+pub use search::{Halted, Host, Searched, search};
+pub use symbolic::{Facts, is_symbolic, rewrite};
+pub use value::Value;

@@ -1,0 +1,108 @@
+use crate::{Fraction, Stop};
+use bcheck_model::Span;
+
+/// Which variables a step may have changed, as a mask that only this crate reads.
+pub type Changed = u64;
+
+/// Everything that one state leads to. A worker reuses it for the next state.
+#[derive(Clone, Default)]
+pub struct Expansion {
+    /// The distinct transitions, in a fixed order.
+    pub successors: Vec<Successor>,
+    pub faults: Vec<Fault>,
+    /// What was left out, so that neither "holds" nor "deadlock" may be said of this state.
+    pub gaps: Vec<Gap>,
+    /// The state lies outside SCOPE, and was neither checked nor expanded.
+    pub out_of_scope: bool,
+    /// Branches of probability 0, which were not taken.
+    pub never_taken: Vec<Span>,
+    /// Guards that were undefined and counted as false, under ProB's defaults.
+    pub undefined_guards: Vec<Stop>,
+    /// The choices and draws that lead to the successors, if [`crate::Options::trees`] asks for them.
+    pub tree: Vec<Event>,
+    pub(crate) bytes: Vec<u8>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Successor {
+    pub action: Action,
+    /// To pass on when the target is expanded.
+    pub changed: Changed,
+    // The target lies at start..middle of the expansion's bytes, and the label at middle..end.
+    pub(crate) start: usize,
+    pub(crate) middle: usize,
+    pub(crate) end: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Action {
+    Setup,
+    Initialisation,
+    /// A position in the model's operations.
+    Operation(u32),
+}
+
+/// The tree in prefix order. Every event but `Outcome` opens a node, which an `End` closes; no node is empty.
+///
+/// The top level is a choice among `Instance`s. Only `Choice` and `Draw` have more than one child.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Event {
+    /// One action with one list of arguments.
+    Instance(Action),
+    Choice,
+    /// Its children are `Branch`es, whose probabilities are positive and sum to 1.
+    Draw,
+    Branch(Fraction),
+    /// Every outcome below earns this much of the reward at this position of the model's.
+    Reward(u32, Fraction),
+    /// A position in `successors`. Several outcomes may name the same one.
+    Outcome(u32),
+    End,
+}
+
+/// Something wrong in a state, or in a step out of it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fault {
+    pub kind: FaultKind,
+    pub span: Span,
+    /// Empty for a false conjunct.
+    pub message: String,
+    /// The step in which it happened, if it is not a fault of the state itself.
+    pub action: Option<Action>,
+    /// The step's arguments, if they had all been chosen.
+    pub arguments: Option<Vec<crate::Value>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FaultKind {
+    /// A position in the model's invariants.
+    Invariant(u32),
+    /// A position in the model's assertions.
+    Assertion(u32),
+    Undefined,
+    Precondition,
+    Loop,
+    Probability,
+}
+
+/// A part of the work on a state that was left undone. Its kind is unknown, limit, unsupported or interrupted.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Gap {
+    pub stop: Stop,
+    /// The step whose successors may be missing, if it is not a check that is missing.
+    pub action: Option<Action>,
+}
+
+impl Expansion {
+    /// The packed state that a successor leads to.
+    #[inline]
+    pub fn target(&self, successor: &Successor) -> &[u8] {
+        &self.bytes[successor.start..successor.middle]
+    }
+
+    /// The packed arguments and results of a successor, for [`crate::Worker::label`].
+    #[inline]
+    pub fn label(&self, successor: &Successor) -> &[u8] {
+        &self.bytes[successor.middle..successor.end]
+    }
+}

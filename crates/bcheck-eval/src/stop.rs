@@ -1,0 +1,42 @@
+use bcheck_model::Span;
+
+/// Why an evaluation ended without a value. It is boxed, so that a result fits in two registers.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Stop(Box<(StopKind, Span, String)>);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StopKind {
+    /// An expression has no value.
+    Undefined,
+    /// A window cut a search short before it had an answer.
+    Unknown,
+    /// A value, a recursion or a loop is too large.
+    Limit,
+    /// The construct cannot run.
+    Unsupported,
+    /// The flag of [`crate::Options::interrupt`] was raised.
+    Interrupted,
+    /// Whoever asked for solutions has enough of them. Never leaves this crate.
+    Enough,
+    /// A budget of work is spent. Never leaves this crate.
+    Spent,
+}
+
+impl Stop {
+    #[cold]
+    pub(crate) fn new(kind: StopKind, span: Span, message: impl Into<String>) -> Stop {
+        Stop(Box::new((kind, span, message.into())))
+    }
+
+    pub fn kind(&self) -> StopKind {
+        self.0.0
+    }
+
+    pub fn span(&self) -> Span {
+        self.0.1
+    }
+
+    pub fn message(&self) -> &str {
+        &self.0.2
+    }
+}

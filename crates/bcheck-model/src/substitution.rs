@@ -1,0 +1,119 @@
+use crate::{Name, Operation, Span, Term};
+use rustc_hash::FxHashSet;
+use std::sync::Arc;
+
+/// A typed substitution, cheap to clone.
+#[derive(Clone, Debug)]
+pub struct Subst {
+    pub kind: Arc<SubstKind>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum SubstKind {
+    /// All the right sides first, then all the names. `skip` assigns none, and `f(a) := E` is `f := f <+ {a |-> E}`.
+    Assign(Vec<(Name, Term)>),
+    Parallel(Vec<Subst>),
+    Sequence(Vec<Subst>),
+    /// ANY and LET; with no names, a guard. `x :: S` and `x : (P)` choose fresh names, which the body assigns.
+    Any { names: Vec<Name>, condition: Term, chance: Option<Chance>, body: Subst },
+    /// An ASSERT, an inner PRE, or the PRE of a called operation: a finding if it is false.
+    Assert { condition: Term, body: Subst },
+    /// The first branch whose condition holds. CASE is one too.
+    If { branches: Vec<(Term, Subst)>, otherwise: Subst },
+    /// Every branch. A SELECT with several branches is a choice among guards.
+    Choice(Vec<Subst>),
+    /// A CHOICE with probabilities, of type `Fraction`. At most one branch has none, and takes the rest.
+    Draw(Vec<(Option<Term>, Subst)>),
+    /// VAR. Reading a local, or leaving an output, that has no value yet is undefined.
+    Var { names: Vec<Name>, body: Subst },
+    While { condition: Term, body: Subst, invariant: Term, variant: Term },
+    /// A call by value. The callee's body has its PRE as an `Assert`, and its `guard` is `btrue`.
+    Call { operation: Arc<Operation>, arguments: Vec<Term>, outputs: Vec<Name> },
+    /// Earns an amount, of type `Fraction`, of the reward at this position of [`crate::Model::rewards`].
+    Reward { reward: u32, amount: Term, body: Subst },
+}
+
+/// How likely each solution of a probabilistic ANY is.
+#[derive(Clone, Debug)]
+pub enum Chance {
+    Uniform,
+    /// In proportion to a term of type `Fraction`.
+    Weight(Term),
+}
+
+impl Subst {
+    pub fn new(kind: SubstKind, span: Span) -> Subst {
+        Subst { kind: Arc::new(kind), span }
+    }
+
+    pub fn skip(span: Span) -> Subst {
+        Subst::new(SubstKind::Assign(Vec::new()), span)
+    }
+
+    /// The substitutions directly inside this one; for a call, the callee's body.
+    pub fn children(&self) -> Vec<&Subst> {
+        match &*self.kind {
+            SubstKind::Assign(_) => Vec::new(),
+            SubstKind::Parallel(parts) | SubstKind::Sequence(parts) | SubstKind::Choice(parts) => parts.iter().collect(),
+            SubstKind::If { branches, otherwise } => branches.iter().map(|(_, body)| body).chain([otherwise]).collect(),
+            SubstKind::Draw(branches) => branches.iter().map(|(_, body)| body).collect(),
+            SubstKind::Call { operation, .. } => vec![&operation.body],
+            SubstKind::Any { body, .. }
+            | SubstKind::Assert { body, .. }
+            | SubstKind::Var { body, .. }
+            | SubstKind::While { body, .. }
+            | SubstKind::Reward { body, .. } => vec![body],
+        }
+    }
+
+    /// The terms directly inside this substitution.
+    pub fn terms(&self) -> Vec<&Term> {
+        match &*self.kind {
+            SubstKind::Assign(pairs) => pairs.iter().map(|(_, value)| value).collect(),
+            SubstKind::Any { condition, chance: Some(Chance::Weight(weight)), .. } => vec![condition, weight],
+            SubstKind::Any { condition, .. } | SubstKind::Assert { condition, .. } => vec![condition],
+            SubstKind::If { branches, .. } => branches.iter().map(|(condition, _)| condition).collect(),
+            SubstKind::Draw(branches) => branches.iter().filter_map(|(chance, _)| chance.as_ref()).collect(),
+            SubstKind::While { condition, invariant, variant, .. } => vec![condition, invariant, variant],
+            SubstKind::Call { arguments, .. } => arguments.iter().collect(),
+            SubstKind::Reward { amount, .. } => vec![amount],
+            SubstKind::Parallel(_) | SubstKind::Sequence(_) | SubstKind::Choice(_) | SubstKind::Var { .. } => Vec::new(),
+        }
+    }
+
+    /// Calls `visit` on this substitution and on all those inside it, parents first.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Subst)) {
+        visit(self);
+        for child in self.children() {
+            child.walk(visit);
+        }
+    }
+
+    /// The names declared outside that this may assign, once each, in the order of the text.
+    pub fn writes(&self) -> Vec<Name> {
+        self.outer_names(|subst| match &*subst.kind {
+            SubstKind::Assign(pairs) => pairs.iter().map(|(name, _)| name).collect(),
+            SubstKind::Call { outputs, .. } => outputs.iter().collect(),
+            _ => Vec::new(),
+        })
+    }
+
+    /// The names declared outside that this may read, once each, in the order of the text.
+    pub fn reads(&self) -> Vec<Name> {
+        self.outer_names(|subst| subst.terms().into_iter().flat_map(Term::free_names).collect())
+    }
+
+    fn outer_names<'a>(&'a self, names_of: impl Fn(&'a Subst) -> Vec<&'a Name>) -> Vec<Name> {
+        let (mut seen, mut found) = (FxHashSet::default(), Vec::new());
+        self.walk(&mut |subst| {
+            match &*subst.kind {
+                SubstKind::Any { names, .. } | SubstKind::Var { names, .. } => seen.extend(names),
+                SubstKind::Call { operation, .. } => seen.extend(operation.parameters.iter().chain(&operation.outputs)),
+                _ => {}
+            }
+            found.extend(names_of(subst).into_iter().filter(|name| seen.insert(*name)).cloned());
+        });
+        found
+    }
+}

@@ -1,0 +1,42 @@
+use crate::Value;
+use bcheck_model::{Model, Name, Term};
+
+/// The host has a reason to end the search, and keeps that reason itself.
+#[derive(Clone, Copy, Debug)]
+pub struct Halted;
+
+/// The evaluator, as the search sees it.
+pub trait Host {
+    fn model(&self) -> &Model;
+
+    /// The value of a term whose free names are known to the host or listed in `bindings`; a predicate gives a
+    /// `Value::Bool`. `None` if it is undefined, unknown or too large to build.
+    ///
+    /// A term is compiled once for each list of names, so bind quantified names here and do not substitute them.
+    fn value(&mut self, term: &Term, bindings: &[(Name, Value)]) -> Result<Option<Value>, Halted>;
+
+    /// Counts work done, in rounds of an inner loop, and ends the search on an interrupt or a limit.
+    fn poll(&mut self, work: u64) -> Result<(), Halted>;
+
+    /// Offers values for the unknowns, in their order. The host tests the whole predicate on them, drops repeats, and
+    /// passes on the true solutions. So a search may offer too much, but never too little.
+    fn offer(&mut self, candidate: &[Value]) -> Result<(), Halted>;
+
+    /// How many values an unbounded unknown is tried over.
+    fn window(&self) -> u64;
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Searched {
+    /// Every solution was offered.
+    Complete,
+    /// This unknown could not be bounded, and was tried over a window.
+    Window(Name),
+    /// The problem is not one for this search; the plain plan runs on.
+    Declined,
+}
+
+/// Offers the host the solutions of `predicate` for `unknowns`, in a fixed order.
+pub fn search(_unknowns: &[Name], _predicate: &Term, _host: &mut dyn Host) -> Result<Searched, Halted> {
+    Ok(Searched::Declined)
+}
