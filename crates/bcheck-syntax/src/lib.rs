@@ -1,6 +1,17 @@
-//! B text to trees. Internal to bcheck.
+//! B text to trees. Internal to bcheck; start at [`SourceMap::add_file`], [`parse_machine`] and [`Definitions`].
+//!
+//! Invariant: no input panics, and no tree that leaves this crate nests deeper than [`limits::MAX_NESTING`].
+pub mod ast; // The trees.
+mod decode; // Bytes to text.
+mod definitions; // The table of DEFINITIONS, and their expansion.
 mod diagnostic; // What is wrong, where, and what to do next.
+pub mod limits; // How large an input may be.
+mod parse; // Text to trees.
+mod source_map; // All the files, end to end.
 mod span; // Places in the source map.
 
+pub use definitions::Definitions;
 pub use diagnostic::{Diagnostic, DiagnosticKind, Label, Severity};
+pub use parse::{Pragmas, parse_definition_file, parse_formula, parse_machine};
+pub use source_map::{Expansion, Location, SourceFile, SourceMap, check_file_size};
 pub use span::Span;

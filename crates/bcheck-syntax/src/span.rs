@@ -10,4 +10,13 @@ pub struct Span {
 impl Span {
     /// The span of what no text stands for. No file starts at offset 0.
     pub const NONE: Span = Span { start: 0, end: 0, expansion: 0 };
+
+    /// From the start of this span to the end of a later one. Across expansions there is no such text: this span.
+    pub fn to(self, last: Span) -> Span {
+        if self.expansion == last.expansion && self.start <= last.end { Span { end: last.end, ..self } } else { self }
+    }
+
+    pub(crate) fn new(start: u32, end: u32) -> Span {
+        Span { start, end, expansion: 0 }
+    }
 }
