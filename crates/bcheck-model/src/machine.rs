@@ -1,7 +1,7 @@
 use crate::{Freetype, Name, Span, Subst, Term};
 
 /// A machine with all that it refers to, as one machine. Definitions are expanded, and sizes and MAXINT are fixed.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Model {
     pub name: String,
     pub sets: Vec<GivenSet>,

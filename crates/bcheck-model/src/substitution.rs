@@ -42,6 +42,12 @@ pub enum Chance {
     Weight(Term),
 }
 
+impl Default for Subst {
+    fn default() -> Subst {
+        Subst::skip(Span::NONE)
+    }
+}
+
 impl Subst {
     pub fn new(kind: SubstKind, span: Span) -> Subst {
         Subst { kind: Arc::new(kind), span }

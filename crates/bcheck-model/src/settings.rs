@@ -1,0 +1,25 @@
+use std::path::{Path, PathBuf};
+
+/// Where the text of machines and definition files comes from.
+pub trait Sources {
+    /// The bytes of a file. `NotFound` lets the search go on; any other error is reported.
+    fn read(&self, path: &Path) -> std::io::Result<Vec<u8>>;
+}
+
+/// What the user fixes from outside. Each beats what the machine itself says.
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    /// `--const`: a constant or scalar parameter, and the text of its value.
+    pub constants: Vec<(String, String)>,
+    /// `--set-size`.
+    pub set_sizes: Vec<(String, u32)>,
+    pub maxint: Option<i64>,
+    pub minint: Option<i64>,
+    /// `--defaults prob`.
+    pub prob_defaults: bool,
+    pub ignore_pragmas: bool,
+    /// ProB's preferences, such as `DEFAULT_SETSIZE`, named without `SET_PREF_`.
+    pub preferences: Vec<(String, String)>,
+    /// `--path`: where to look for a file that is not beside the one that names it.
+    pub search_path: Vec<PathBuf>,
+}
