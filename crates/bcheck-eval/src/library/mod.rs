@@ -1,0 +1,118 @@
+//! The standard library and the operators on trees, over plain values. The model has checked the argument types.
+mod numbers; // Integer, bit and real functions.
+mod strings; // Functions on text.
+mod trees; // Trees as functions from paths to labels.
+
+#[cfg(test)]
+mod tests;
+
+use crate::StopKind;
+use bcheck_model::{Builtin, Model, Type};
+use bcheck_solve::Value;
+use dashu::integer::IBig;
+
+type Outcome<T = Value> = Result<T, (StopKind, String)>;
+
+/// Applies a function of the library. A predicate gives a `Value::Bool`.
+pub(crate) fn call(
+    builtin: Builtin,
+    arguments: &[Value],
+    types: &[Type],
+    result: &Type,
+    model: &Model,
+) -> Result<Value, (StopKind, String)> {
+    let call = Call { name: builtin.0, arguments, types, result, model };
+    let families = [general, numbers::integers, numbers::reals, strings::apply, trees::apply];
+    for family in families {
+        if let Some(value) = family(&call)? {
+            return Ok(value);
+        }
+    }
+    Err((StopKind::Unsupported, format!("bcheck cannot run the external function {}", builtin.0)))
+}
+
+struct Call<'a> {
+    name: &'static str,
+    arguments: &'a [Value],
+    types: &'a [Type],
+    result: &'a Type,
+    model: &'a Model,
+}
+
+impl<'a> Call<'a> {
+    fn undefined(&self, why: &str) -> (StopKind, String) {
+        (StopKind::Undefined, format!("{} is undefined: {why}", self.name))
+    }
+
+    fn too_large(&self) -> (StopKind, String) {
+        (StopKind::Limit, format!("the value of {} is too large", self.name))
+    }
+
+    /// Only a machine's own declaration, with other types than the library's, can lead here.
+    fn mistyped(&self) -> (StopKind, String) {
+        (StopKind::Unsupported, format!("{} does not take these arguments", self.name))
+    }
+
+    fn value(&self, position: usize) -> Outcome<&'a Value> {
+        self.arguments.get(position).ok_or_else(|| self.mistyped())
+    }
+
+    fn integer(&self, position: usize) -> Outcome<&'a IBig> {
+        self.value(position)?.as_int().ok_or_else(|| self.mistyped())
+    }
+
+    /// An integer that counts something in memory.
+    fn count(&self, position: usize) -> Outcome<usize> {
+        const MOST: usize = 1 << 24;
+        let value = self.integer(position)?;
+        if *value < IBig::ZERO {
+            return Err(self.undefined(&format!("{value} is negative")));
+        }
+        usize::try_from(value).ok().filter(|count| *count <= MOST).ok_or_else(|| self.too_large())
+    }
+
+    fn set(&self, position: usize) -> Outcome<&'a [Value]> {
+        self.value(position)?.as_set().ok_or_else(|| self.mistyped())
+    }
+
+    fn sequence(&self, position: usize) -> Outcome<Vec<&'a Value>> {
+        self.value(position)?.as_sequence().ok_or_else(|| self.undefined("its argument is not a sequence"))
+    }
+
+    fn string(&self, position: usize) -> Outcome<&'a str> {
+        self.text_of(self.value(position)?)
+    }
+
+    fn text_of(&self, value: &'a Value) -> Outcome<&'a str> {
+        if let Value::Str(text) = value { Ok(text) } else { Err(self.mistyped()) }
+    }
+}
+
+/// The functions on any type, and those that only print or steer ProB's solver.
+fn general(call: &Call) -> Outcome<Option<Value>> {
+    Ok(Some(match call.name {
+        "printf" | "tprintf" | "observe" | "tobserve" | "TRACE" | "PRINT" | "PRINTF" | "PRINT_BT" => Value::Bool(true),
+        "ENUMERATE" | "DO_NOT_ENUMERATE" | "DEBUG_PRINT_STATE" => Value::Bool(true),
+        "vprintf" => call.value(1)?.clone(),
+        "FORCE" => call.value(0)?.clone(),
+        "ASSERT_TRUE" | "ASSERT_EXPR" if *call.value(0)? == Value::Bool(false) => {
+            return Err((StopKind::Undefined, format!("{} failed: {}", call.name, call.string(1)?)));
+        }
+        "ASSERT_TRUE" => Value::Bool(true),
+        "ASSERT_EXPR" => call.value(2)?.clone(),
+        "CHOOSE" => call.set(0)?.first().ok_or_else(|| call.undefined("the set is empty"))?.clone(),
+        "MU" => match call.set(0)? {
+            [only] => only.clone(),
+            _ => return Err(call.undefined("the set does not have exactly one element")),
+        },
+        "SORT" => Value::sequence(call.set(0)?.iter().cloned()),
+        "SQUASH" => {
+            let points: Vec<_> = call.set(0)?.iter().filter_map(Value::as_pair).collect();
+            if points.windows(2).any(|neighbours| neighbours[0].0 == neighbours[1].0) {
+                return Err(call.undefined("its argument is not a function"));
+            }
+            Value::sequence(points.into_iter().map(|(_, item)| item.clone()))
+        }
+        _ => return Ok(None),
+    }))
+}
