@@ -1,0 +1,63 @@
+use crate::StateId;
+use crate::store::{Key, Place, Store};
+use std::sync::OnceLock;
+
+/// The states that a search reached.
+pub struct Exploration {
+    pub end: End,
+    /// How many states were reached, or [`crate::Options::max_states`] if that is fewer.
+    pub states: usize,
+    /// The states numbered below this were expanded.
+    pub expanded: usize,
+    /// How many steps the last expanded state is from the root.
+    pub depth: usize,
+    pub(crate) store: Store,
+    pub(crate) parents: Vec<StateId>,
+    /// By number. A search has no need of it, so it is made on first use.
+    pub(crate) places: OnceLock<Vec<Place>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum End {
+    /// Every reachable state was expanded.
+    Complete,
+    /// The system said to stop, at the last expanded state.
+    Stopped,
+    Interrupted,
+    /// There are more states than [`crate::Options::max_states`], or than can be numbered.
+    TooManyStates,
+    /// The store would have outgrown [`crate::Options::headroom`].
+    OutOfMemory,
+}
+
+impl Exploration {
+    /// The numbers along a shortest path from the root to a state, both included.
+    ///
+    /// To label it, expand each state again, and take the first successor whose [`Exploration::number`] comes next.
+    pub fn path(&self, state: StateId) -> Vec<StateId> {
+        let mut path: Vec<StateId> = std::iter::successors(Some(state), |&state| self.parent(state)).collect();
+        path.reverse();
+        path
+    }
+
+    /// The state from which this one was first reached.
+    pub fn parent(&self, state: StateId) -> Option<StateId> {
+        (state != 0).then(|| self.parents[state as usize])
+    }
+
+    pub fn number(&self, state: &[u8]) -> Option<StateId> {
+        self.store.find(Key::of(state)).map(|place| self.store.number(place))
+    }
+
+    /// The bytes of a state. The first call makes an index, of eight bytes a state.
+    pub fn state(&self, number: StateId) -> &[u8] {
+        let places = self.places.get_or_init(|| {
+            let mut places = vec![Place::default(); self.parents.len()];
+            for place in self.store.places() {
+                places[self.store.number(place) as usize] = place;
+            }
+            places
+        });
+        self.store.state(places[number as usize])
+    }
+}

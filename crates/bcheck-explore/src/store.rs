@@ -1,0 +1,189 @@
+//! A shard keeps its states end to end as records, and finds them through a table of their hashes and offsets. A record
+//! is the state's number, its length and its bytes, padded to a multiple of four so that 32 bits can address 16 GiB.
+use crate::StateId;
+use hashbrown::HashTable;
+use hashbrown::hash_table::Entry;
+use rustc_hash::FxHasher;
+use std::hash::Hasher;
+
+const UNIT: usize = size_of::<StateId>();
+/// A length byte with this value is followed by the true length, in eight bytes.
+const LONG: u8 = u8::MAX;
+/// How many look-ups to start together, so that their cache misses overlap.
+pub(crate) const LOOK_AHEAD: usize = 48;
+
+pub(crate) struct Store {
+    pub shards: Vec<Shard>,
+}
+
+/// Aligned, so that threads at work on neighbouring shards share no cache line.
+#[derive(Default)]
+#[repr(align(128))]
+pub(crate) struct Shard {
+    table: HashTable<Slot>,
+    records: Vec<u8>,
+}
+
+/// With the hash at hand, the table grows without reading a record.
+#[derive(Clone, Copy)]
+struct Slot {
+    hash: u32,
+    offset: u32,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Place {
+    pub shard: u32,
+    pub offset: u32,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Key<'a> {
+    pub hash: u64,
+    pub state: &'a [u8],
+}
+
+impl Key<'_> {
+    #[inline]
+    pub fn of(state: &[u8]) -> Key<'_> {
+        let mut hasher = FxHasher::default();
+        hasher.write(state);
+        Key { hash: hasher.finish(), state }
+    }
+
+    /// The upper half of the hash picks among a power of two of shards, and the lower half is left to their tables.
+    #[inline]
+    pub fn shard(&self, shards: usize) -> usize {
+        (self.hash >> 48) as usize & (shards - 1)
+    }
+}
+
+/// The table takes its position from the lowest bits and its tag from the highest.
+#[inline]
+fn widen(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
+impl Store {
+    /// Has enough shards to keep so many threads busy.
+    pub fn new(threads: usize) -> Store {
+        let shards = (4 * threads).next_power_of_two().clamp(16, 1024);
+        Store { shards: (0..shards).map(|_| Shard::default()).collect() }
+    }
+
+    #[inline]
+    pub fn state(&self, place: Place) -> &[u8] {
+        record(&self.shards[place.shard as usize].records, place.offset).0
+    }
+
+    #[inline]
+    pub fn number(&self, place: Place) -> StateId {
+        let records = &self.shards[place.shard as usize].records;
+        StateId::from_le_bytes(*records[place.offset as usize * UNIT..].first_chunk().expect("a record has a number"))
+    }
+
+    /// The place of a state, and whether it is new and so has got this number.
+    #[inline]
+    pub fn insert(&mut self, key: Key<'_>, number: StateId) -> (Place, bool) {
+        let shard = key.shard(self.shards.len());
+        let (offset, new) = self.shards[shard].insert(key, number);
+        (Place { shard: shard as u32, offset }, new)
+    }
+
+    #[inline]
+    pub fn warm(&self, key: Key<'_>) {
+        self.shards[key.shard(self.shards.len())].warm(key);
+    }
+
+    pub fn find(&self, key: Key<'_>) -> Option<Place> {
+        let position = key.shard(self.shards.len());
+        let Shard { table, records } = &self.shards[position];
+        let slot = table.find(widen(key.hash as u32), |slot| record(records, slot.offset).0 == key.state)?;
+        Some(Place { shard: position as u32, offset: slot.offset })
+    }
+
+    pub fn places(&self) -> impl Iterator<Item = Place> {
+        self.shards.iter().zip(0..).flat_map(|(Shard { records, .. }, shard)| {
+            let within = |offset: u32| ((offset as usize * UNIT) < records.len()).then_some(offset);
+            std::iter::successors(within(0), move |&offset| within(record(records, offset).1))
+                .map(move |offset| Place { shard, offset })
+        })
+    }
+
+    /// The bytes that the shards are about to ask for. They fill evenly, so they all grow at nearly the same moment.
+    pub fn imminent_growth(&self) -> usize {
+        let nearly_full = |used: usize, capacity: usize| used > capacity - capacity / 16;
+        let growth = |Shard { table, records }: &Shard| {
+            usize::from(nearly_full(table.len(), table.capacity())) * table.allocation_size() * 5 / 4
+                + usize::from(nearly_full(records.len(), records.capacity())) * records.len() / 4
+        };
+        self.shards.iter().map(growth).sum()
+    }
+
+    /// Whether a shard is near the end of its offsets.
+    pub fn is_full(&self) -> bool {
+        self.shards.iter().any(|shard| shard.records.len() / UNIT > u32::MAX as usize / 4 * 3)
+    }
+}
+
+impl Shard {
+    #[inline]
+    pub fn insert(&mut self, key: Key<'_>, number: StateId) -> (u32, bool) {
+        let Shard { table, records } = self;
+        let hash = key.hash as u32;
+        let is_key = |slot: &Slot| slot.hash == hash && record(records, slot.offset).0 == key.state;
+        match table.entry(widen(hash), is_key, |slot| widen(slot.hash)) {
+            Entry::Occupied(entry) => (entry.get().offset, false),
+            Entry::Vacant(entry) => {
+                let offset = append(records, key.state, number);
+                entry.insert(Slot { hash, offset });
+                (offset, true)
+            }
+        }
+    }
+
+    /// Pulls into the cache what inserting this key will read. No look-up waits for the one before, so a run of them
+    /// acts as a prefetch, on any processor and in safe code.
+    #[inline]
+    pub fn warm(&self, key: Key<'_>) {
+        if let Some(slot) = self.table.iter_hash(widen(key.hash as u32)).next() {
+            std::hint::black_box(self.records[slot.offset as usize * UNIT + UNIT]);
+        }
+    }
+
+    #[inline]
+    pub fn set_number(&mut self, offset: u32, number: StateId) {
+        self.records[offset as usize * UNIT..][..UNIT].copy_from_slice(&number.to_le_bytes());
+    }
+}
+
+/// The state in a record, and the offset of the next record.
+#[inline]
+fn record(records: &[u8], offset: u32) -> (&[u8], u32) {
+    let head = offset as usize * UNIT + UNIT;
+    let (start, length) = match records[head] {
+        LONG => (head + 9, u64::from_le_bytes(*records[head + 1..].first_chunk().expect("a length follows")) as usize),
+        short => (head + 1, usize::from(short)),
+    };
+    (&records[start..start + length], (start + length).div_ceil(UNIT) as u32)
+}
+
+#[inline]
+fn append(records: &mut Vec<u8>, state: &[u8], number: StateId) -> u32 {
+    let offset = u32::try_from(records.len() / UNIT).expect("the search ends before a shard is full");
+    let most = state.len() + 2 * UNIT + 9;
+    if records.capacity() - records.len() < most {
+        // Doubling would reserve address space that a limit such as `ulimit -v` counts.
+        records.reserve_exact(most + records.len() / 4 + 256);
+    }
+    let length = state.len().min(usize::from(LONG)) as u8;
+    let [first, second, third, fourth] = number.to_le_bytes();
+    records.extend_from_slice(&[first, second, third, fourth, length]);
+    if length == LONG {
+        records.extend_from_slice(&(state.len() as u64).to_le_bytes());
+    }
+    records.extend_from_slice(state);
+    records.extend_from_slice(&[0; UNIT - 1]);
+    records.truncate(records.len() / UNIT * UNIT);
+    offset
+}

@@ -1,0 +1,106 @@
+use crate::store::Key;
+use std::ops::ControlFlow;
+
+/// States are numbered by parent, then by place among its successors. The root is 0.
+pub type StateId = u32;
+
+/// What a step changed, as a mask that only the system reads.
+pub type Changed = u64;
+
+/// The root is the empty state. Equal states have equal bytes, and successors always come in the same order.
+pub trait System: Sync {
+    /// One for each thread, so that no call allocates.
+    type Worker: Send;
+    /// What a worker writes down about consecutive states: counts, findings, the labels and weights of edges.
+    type Notes: Default + Send;
+
+    fn worker(&self) -> Self::Worker;
+
+    /// Pushes the successors of a state. `Break` ends the search after this state.
+    ///
+    /// Other threads may have gone past that state, and their notes are dropped; so all results belong in `notes`.
+    fn expand(
+        &self,
+        worker: &mut Self::Worker,
+        visit: Visit<'_>,
+        notes: &mut Self::Notes,
+        targets: &mut Targets,
+    ) -> ControlFlow<()>;
+}
+
+/// A state whose turn has come.
+#[derive(Clone, Copy, Debug)]
+pub struct Visit<'a> {
+    pub number: StateId,
+    pub state: &'a [u8],
+    /// From the step that first reached the state. All ones at the root.
+    pub changed: Changed,
+}
+
+/// The successors of consecutive states, sorted into buckets by their hash as they come.
+pub struct Targets {
+    pub(crate) buckets: Vec<Bucket>,
+    /// In the order of their pushing.
+    pub(crate) edges: Vec<Edge>,
+    pub(crate) source: StateId,
+    /// Roughly, the memory in use.
+    pub(crate) bytes: usize,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Edge {
+    pub changed: Changed,
+    pub source: StateId,
+    pub bucket: u32,
+}
+
+#[derive(Default)]
+pub(crate) struct Bucket {
+    /// The hash of each state, and where it ends in `bytes`.
+    entries: Vec<(u64, usize)>,
+    bytes: Vec<u8>,
+    /// The numbers given to those states that turned out to be new.
+    pub numbers: Vec<StateId>,
+}
+
+impl Targets {
+    /// Adds an edge from the state being expanded.
+    #[inline]
+    pub fn push(&mut self, state: &[u8], changed: Changed) {
+        let key = Key::of(state);
+        let position = key.shard(self.buckets.len());
+        let bucket = &mut self.buckets[position];
+        bucket.bytes.extend_from_slice(state);
+        bucket.entries.push((key.hash, bucket.bytes.len()));
+        self.edges.push(Edge { changed, source: self.source, bucket: position as u32 });
+        self.bytes += state.len() + size_of::<(Edge, u64, usize)>();
+    }
+
+    /// The number of buckets must be a power of two.
+    pub(crate) fn new(buckets: usize) -> Targets {
+        Targets { buckets: (0..buckets).map(|_| Bucket::default()).collect(), edges: Vec::new(), source: 0, bytes: 0 }
+    }
+
+    #[inline]
+    pub(crate) fn clear(&mut self) {
+        for bucket in &mut self.buckets {
+            bucket.entries.clear();
+            bucket.bytes.clear();
+            bucket.numbers.clear();
+        }
+        self.edges.clear();
+        self.bytes = 0;
+    }
+}
+
+impl Bucket {
+    #[inline]
+    pub fn keys(&self) -> impl Iterator<Item = Key<'_>> {
+        let mut start = 0;
+        self.entries.iter().map(move |&(hash, end)| {
+            let state = &self.bytes[start..end];
+            start = end;
+            Key { hash, state }
+        })
+    }
+}
