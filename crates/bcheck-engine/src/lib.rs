@@ -1,1 +1,37 @@
-//! Each command of bcheck, from sources to a report. Internal to bcheck.
+//! Each command as a function from a machine and options to a report. Internal to bcheck; start at [`Machine::load`]
+//! and [`check`].
+//!
+//! Invariant: a [`Report`] derives its verdict from what it lists, so it never says "holds" beside an omission.
+//! Every function here wants a thread with a stack of [`STACK_BYTES`].
+mod check; // Explores every state.
+mod control; // Stops a run, and shows its progress, from another thread.
+mod eval; // Evaluates or solves one formula.
+mod find; // The shortest trace to a goal.
+mod finding; // Faults and gaps, in the words of a report.
+mod growth; // Notices the variable that makes a search endless.
+mod lint; // Static checks alone.
+mod machine; // A loaded machine.
+mod options; // What every command can be told.
+mod report; // What every command answers.
+mod survey; // One search of a machine, and what goes into the report from it.
+mod system; // The machine as a transition system.
+mod tally; // The counts and faults of a run of states.
+mod trace; // Packed states and steps as B text.
+
+pub use bcheck_eval::Checks;
+pub use bcheck_model::{Settings, Sources, Unchecked};
+pub use check::check;
+pub use control::{Control, Interruption, Progress};
+pub use eval::{Solutions, eval};
+pub use find::{find, find_term};
+pub use lint::lint;
+pub use machine::{FileSystem, Machine};
+pub use options::Options;
+pub use report::{
+    Bindings, Counts, Finding, FindingKind, Omission, OmissionKind, Report, Step, Trace, Verdict, counted, grouped,
+};
+pub use survey::{Survey, survey};
+pub use system::Inspector;
+pub use tally::Tally;
+
+pub const STACK_BYTES: usize = bcheck_eval::Program::STACK_BYTES;

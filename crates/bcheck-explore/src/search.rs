@@ -64,19 +64,17 @@ impl<Notes> Stretch<Notes> {
 
 /// How far a search has come.
 #[derive(Clone, Copy, Debug)]
-pub struct Progress<'a> {
+pub struct Progress {
     pub states: usize,
     pub expanded: usize,
     pub depth: usize,
-    /// One of the states reached last.
-    pub newest: &'a [u8],
 }
 
 /// Expands every state that can be reached from the root, nearest first.
 pub fn explore<S: System>(
     system: &S,
     options: &Options,
-    mut observe: impl FnMut(Stretch<S::Notes>, Progress<'_>),
+    mut observe: impl FnMut(Stretch<S::Notes>, Progress),
 ) -> Exploration {
     let mut search = Search::new(options);
     let mut workers: Vec<Option<S::Worker>> = (0..options.threads.max(1)).map(|_| None).collect();
@@ -212,9 +210,8 @@ impl<'a> Search<'a> {
         self.parents.len() <= self.options.max_states || self.options.keep_edges
     }
 
-    fn progress(&self) -> Progress<'_> {
-        let newest = self.next_level.last().or(self.level.last()).expect("no level is empty");
+    fn progress(&self) -> Progress {
         let states = self.parents.len().min(self.options.max_states);
-        Progress { states, expanded: self.expanded, depth: self.depth, newest: self.store.state(newest.place) }
+        Progress { states, expanded: self.expanded, depth: self.depth }
     }
 }

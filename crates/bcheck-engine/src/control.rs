@@ -1,0 +1,96 @@
+use crate::{Omission, OmissionKind};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+/// Shared between a running command and whoever watches it.
+#[derive(Debug)]
+pub struct Control {
+    /// Every loop polls this flag. Raise it through [`Control::stop`].
+    pub interrupt: Arc<AtomicBool>,
+    /// How many more bytes the process may use, as last measured.
+    pub headroom: Arc<AtomicUsize>,
+    cause: Mutex<Option<Interruption>>,
+    progress: Mutex<Progress>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Interruption {
+    /// Ctrl-C.
+    User,
+    Timeout,
+    Memory,
+}
+
+/// What a command is busy with.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Progress {
+    #[default]
+    Idle,
+    /// Work of unknown length, such as "solving PROPERTIES".
+    Busy(&'static str),
+    Searching {
+        states: u64,
+        transitions: u64,
+        /// The states that are still to be expanded.
+        waiting: u64,
+        depth: u64,
+        /// A variable that keeps growing.
+        growing: Option<String>,
+    },
+    /// Work of known length, such as the "runs" of a simulation.
+    Counting { what: &'static str, done: u64, total: u64 },
+}
+
+impl Default for Control {
+    fn default() -> Control {
+        let headroom = Arc::new(AtomicUsize::new(usize::MAX));
+        Control { interrupt: Arc::default(), headroom, cause: Mutex::default(), progress: Mutex::default() }
+    }
+}
+
+impl Control {
+    /// Asks the command to end with what it has. The first cause counts.
+    pub fn stop(&self, cause: Interruption) {
+        lock(&self.cause).get_or_insert(cause);
+        self.interrupt.store(true, Relaxed);
+    }
+
+    /// Forgets an interruption, so that a prompt can go on to its next command.
+    pub fn resume(&self) {
+        *lock(&self.cause) = None;
+        self.interrupt.store(false, Relaxed);
+    }
+
+    pub fn interruption(&self) -> Option<Interruption> {
+        *lock(&self.cause)
+    }
+
+    /// What a report says of work that ended at the raised flag.
+    pub fn omission(&self) -> Omission {
+        self.interruption().unwrap_or(Interruption::User).omission()
+    }
+
+    pub fn progress(&self) -> Progress {
+        lock(&self.progress).clone()
+    }
+
+    pub fn set_progress(&self, progress: Progress) {
+        *lock(&self.progress) = progress;
+    }
+}
+
+impl Interruption {
+    pub fn omission(self) -> Omission {
+        match self {
+            Interruption::User => Omission::new(OmissionKind::Interrupt, "the run was interrupted"),
+            Interruption::Timeout => Omission::new(OmissionKind::Timeout, "the time of --timeout ran out"),
+            Interruption::Memory => Omission::new(OmissionKind::Memory, "the run reached its limit of memory")
+                .help("try smaller sets or constants, or raise --max-memory if the computer has more"),
+        }
+    }
+}
+
+/// Both values are whole at every moment, so a panic elsewhere cannot spoil them.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

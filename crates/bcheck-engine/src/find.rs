@@ -1,0 +1,121 @@
+use crate::finding::of_fault;
+use crate::survey::{ROUNDS, Round, survey_in_rounds};
+use crate::trace::trace;
+use crate::{Checks, Inspector, Machine, Options, Report, counted};
+use bcheck_eval::{Batch, Fault, FaultKind, Formula, Stop, StopKind, Value, Worker};
+use bcheck_explore::{StateId, Visit};
+use bcheck_model::{Diagnostic, DiagnosticKind, Reading, Term, Type};
+use std::ops::ControlFlow;
+
+/// Looks for the nearest state that satisfies a predicate, by default the machine's GOAL. Checks nothing else.
+pub fn find(machine: &mut Machine, predicate: Option<&str>, options: &Options) -> Report {
+    let reading = Reading { expected: Some(Type::Pred), ..Reading::default() };
+    let goal = match predicate {
+        Some(text) => machine.formula("predicate", text, &reading),
+        None => machine.definition("GOAL", &reading).unwrap_or_else(|| {
+            let message = format!("{} has no GOAL definition, and no predicate was given", machine.model.name);
+            let help = "put a predicate after the file, in quotes, or add `GOAL == ...` to the DEFINITIONS";
+            Err(machine.refusal([Diagnostic::error(DiagnosticKind::Usage, message).help(help)]))
+        }),
+    };
+    match goal {
+        Ok(goal) => find_term(machine, &goal.term, options),
+        Err(report) => *report,
+    }
+}
+
+/// The same, for a predicate that is typed already.
+pub fn find_term(machine: &Machine, goal: &Term, options: &Options) -> Report {
+    let options =
+        &Options { checks: Checks { invariant: false, assertions: false }, deadlock: false, ..options.clone() };
+    // The very first initial state comes alone: if it is a goal, no trace is shorter.
+    let states = 2 + StateId::from(machine.model.has_setup);
+    let rounds = [Round { batch: Batch { solutions: 1, work: 0 }, states }, ROUNDS[0], ROUNDS[1]];
+    let is_over = |_: &_, seen: &Sightings| seen.end.is_some();
+    let (program, survey, seen) = survey_in_rounds(machine, options, &rounds, &Goal(goal), Sightings::absorb, is_over);
+
+    let mut report = machine.report();
+    report.unchecked.clear();
+    match seen.end {
+        Some((state, None)) => {
+            let mut worker = program.worker();
+            let path = survey.path(&mut worker, options, state);
+            let trace = trace(&program, &mut worker, &path);
+            survey.add_counts(&mut report, &program);
+            report.unchecked.clear();
+            let Some(steps) = trace.steps.len().checked_sub(1) else {
+                report.omit(options.control.omission());
+                return report;
+            };
+            let left_out = program.batch_was_full() || seen.unknown.is_some() || !survey.tally.gaps.is_empty();
+            if steps > 0 && left_out {
+                report.notes.push("Not every state on the way was tried, so there may be a shorter trace.".into());
+            }
+            report.summary = match steps {
+                0 => "the goal is true in an initial state".to_owned(),
+                _ => format!("the goal is reached in {}", counted(steps as u64, "step")),
+            };
+            report.trace = Some(trace);
+        }
+        Some((state, Some(stop))) if stop.kind() == StopKind::Undefined => {
+            let mut worker = program.worker();
+            let path = survey.path(&mut worker, options, state);
+            let (span, message) = (stop.span(), stop.message().to_owned());
+            let fault = Fault { kind: FaultKind::Undefined, span, message, action: None, arguments: None };
+            report.findings.push(of_fault(&program, &mut worker, &path, &fault));
+            survey.add_counts(&mut report, &program);
+        }
+        end => {
+            survey.fill(&mut report, &program, options);
+            let stops = seen.unknown.iter().chain(end.as_ref().and_then(|(_, stop)| stop.as_ref()));
+            stops.for_each(|stop| report.add_stop(stop, options));
+            report.refuted = report.omissions.is_empty() && survey.is_complete(&program);
+            let within = if survey.tally.out_of_scope > 0 { " within SCOPE" } else { "" };
+            report.summary = format!("no reachable state of {}{within} satisfies the goal", machine.model.name);
+        }
+    }
+    report
+}
+
+struct Goal<'a>(&'a Term);
+
+#[derive(Default)]
+struct Sightings {
+    /// The state that ended the search: it is a goal, or the goal has no value there.
+    end: Option<(StateId, Option<Stop>)>,
+    /// The first time that a window left the goal undecided.
+    unknown: Option<Stop>,
+}
+
+impl Sightings {
+    fn absorb(&mut self, later: Sightings) {
+        self.end = self.end.take().or(later.end);
+        self.unknown = self.unknown.take().or(later.unknown);
+    }
+}
+
+impl Inspector for Goal<'_> {
+    type Worker = Formula;
+    type Notes = Sightings;
+    const STOPS_AT_FAULTS: bool = false;
+
+    fn worker(&self, worker: &mut Worker) -> Formula {
+        worker.formula(self.0, &[])
+    }
+
+    fn state(
+        &self,
+        goal: &mut Formula,
+        worker: &mut Worker,
+        visit: Visit<'_>,
+        seen: &mut Sightings,
+    ) -> ControlFlow<()> {
+        match worker.evaluate(goal, visit.state, &[]) {
+            Ok(Value::Bool(true)) => seen.end = Some((visit.number, None)),
+            Ok(_) => {}
+            Err(stop) if stop.kind() == StopKind::Unknown => seen.unknown = seen.unknown.take().or(Some(stop)),
+            Err(stop) => seen.end = Some((visit.number, Some(stop))),
+        }
+        if seen.end.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+}

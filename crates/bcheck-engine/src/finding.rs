@@ -1,0 +1,120 @@
+use crate::trace::{Transition, action_name, bindings, call, trace};
+use crate::{Finding, FindingKind, Omission, OmissionKind, Options, Report, Tally, Trace, Unchecked, counted};
+use bcheck_eval::{Action, Fault, FaultKind, Program, Stop, StopKind, Worker};
+use bcheck_model::{Conjunct, Diagnostic, DiagnosticKind, Model, Span};
+
+/// A fault in the state at the end of a path, or in a step out of it.
+pub(crate) fn of_fault(program: &Program, worker: &mut Worker, path: &[Transition], fault: &Fault) -> Finding {
+    let (model, trace) = (program.model(), trace(program, worker, path));
+    let when = match fault.action {
+        Some(action) => format!(" in {}", failing_step(model, action, fault)),
+        None => after(&trace),
+    };
+    let named = |conjunct: &Conjunct, clause: &str| match &conjunct.label {
+        Some(label) => format!("`{label}`, in the {clause} of {}, is false{when}", conjunct.machine),
+        None if clause == "INVARIANT" => format!("the INVARIANT of {} is false{when}", conjunct.machine),
+        None => format!("one of the {clause} of {} is false{when}", conjunct.machine),
+    };
+    let stated = format!("{}{}{when}", fault.message, if when.is_empty() { "" } else { "," });
+    let (kind, message, label) = match fault.kind {
+        FaultKind::Invariant(at) => {
+            (FindingKind::Invariant, named(&model.invariants[at as usize], "INVARIANT"), "false")
+        }
+        FaultKind::Assertion(at) => {
+            (FindingKind::Assertion, named(&model.assertions[at as usize], "ASSERTIONS"), "false")
+        }
+        FaultKind::Undefined => (FindingKind::WellDefinedness, stated, "undefined"),
+        FaultKind::Precondition if fault.message.is_empty() => {
+            (FindingKind::Precondition, format!("a PRE or an ASSERT is false{when}"), "false")
+        }
+        FaultKind::Precondition => (FindingKind::Precondition, stated, "false"),
+        FaultKind::Loop => (FindingKind::Loop, stated, "here"),
+        FaultKind::Probability => (FindingKind::Probability, stated, "here"),
+    };
+    Finding { trace, ..Finding::new(kind, message).at(fault.span, label) }
+}
+
+fn failing_step(model: &Model, action: Action, fault: &Fault) -> String {
+    let Action::Operation(position) = action else { return action_name(model, action).to_owned() };
+    let operation = &model.operations[position as usize];
+    let arguments = bindings(model, &operation.parameters, fault.arguments.as_deref().unwrap_or_default());
+    format!("`{}`", shortest_call(&operation.name, call(&operation.name, &arguments)))
+}
+
+/// Long arguments belong in the trace, not in a sentence.
+fn shortest_call(name: &str, call: String) -> String {
+    if call.len() <= name.len() + 40 { call } else { format!("{name}(...)") }
+}
+
+/// Such as " after `up`"; nothing if there is no step yet.
+pub(crate) fn after(trace: &Trace) -> String {
+    match trace.steps.as_slice() {
+        [] => String::new(),
+        [_] => " after INITIALISATION".to_owned(),
+        [.., last] => format!(" after `{}`", shortest_call(&last.operation, last.call())),
+    }
+}
+
+/// The state at the end of a path has no successor.
+pub(crate) fn deadlock(program: &Program, worker: &mut Worker, path: &[Transition]) -> Finding {
+    let trace = trace(program, worker, path);
+    let finding = if trace.steps.is_empty() {
+        Finding::new(FindingKind::Deadlock, "INITIALISATION is impossible for one valuation of the constants")
+            .at(program.model().initialisation.span, "this has no outcome")
+    } else {
+        Finding::new(FindingKind::Deadlock, format!("no operation is enabled{}", after(&trace)))
+    };
+    Finding { trace, ..finding }
+}
+
+/// `has_valuation` says whether PROPERTIES have a solution, so that INITIALISATION is to blame.
+pub(crate) fn no_initial_state(model: &Model, has_valuation: bool) -> Finding {
+    let (cause, span, label) = if has_valuation {
+        ("its INITIALISATION is impossible", model.initialisation.span, "this has no outcome")
+    } else {
+        let first = model.properties.iter().map(|conjunct| conjunct.term.span()).find(|span| *span != Span::NONE);
+        ("its PROPERTIES cannot be satisfied", first.unwrap_or(Span::NONE), "they start here")
+    };
+    Finding::new(FindingKind::NoInitialState, format!("{} has no initial state: {cause}", model.name)).at(span, label)
+}
+
+impl Report {
+    /// Lists why an evaluation gave no value. Add the findings first: beside one, a limit is an omission, not an error.
+    pub fn add_stop(&mut self, stop: &Stop, options: &Options) {
+        let refuse = |report: &mut Report, kind| {
+            if report.findings.is_empty() {
+                report.diagnostics.push(Diagnostic::error(kind, stop.message()).at(stop.span(), "here"));
+            } else {
+                report.omit(Omission::new(OmissionKind::Limit, stop.message()).at(stop.span()));
+            }
+        };
+        match stop.kind() {
+            StopKind::Undefined => {
+                let finding = Finding::new(FindingKind::WellDefinedness, stop.message());
+                self.findings.push(finding.at(stop.span(), "undefined"));
+            }
+            StopKind::Unknown => {
+                self.assume(format!("an unbounded unknown is tried over {}", counted(options.window, "value")));
+                let help = "give it a finite range, as in `x : 0..100`, or set --maxint; --window tries more values";
+                self.omit(Omission::new(OmissionKind::Window, stop.message()).at(stop.span()).help(help));
+            }
+            StopKind::Interrupted => self.omit(options.control.omission()),
+            StopKind::Unsupported => refuse(self, DiagnosticKind::Unsupported),
+            _ => refuse(self, DiagnosticKind::Limit),
+        }
+    }
+
+    /// Lists what a run left out or let pass. Add the findings first, as for [`Report::add_stop`].
+    pub fn add_remarks(&mut self, tally: &Tally, options: &Options) {
+        tally.gaps.iter().for_each(|gap| self.add_stop(&gap.stop, options));
+        for &span in &tally.never_taken {
+            let message = "a branch of probability 0, which was not taken".to_owned();
+            self.unchecked.push(Unchecked { kind: "branch", message, span });
+        }
+        for stop in &tally.undefined_guards {
+            let message = format!("a guard is undefined, and counts as false: {}", stop.message());
+            let warning = Diagnostic::warning(DiagnosticKind::Type, message).at(stop.span(), "undefined");
+            self.diagnostics.push(warning.help("without --defaults prob, this is a finding with a trace"));
+        }
+    }
+}

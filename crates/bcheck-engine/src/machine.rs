@@ -1,0 +1,103 @@
+use crate::{Options, Progress, Report, Sources};
+use bcheck_eval::Program;
+use bcheck_model::{Diagnostic, Loaded, Model, Reading, SourceMap, Typed};
+use bcheck_syntax::limits::MAX_FILE_BYTES;
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+/// A machine without static errors, with all that it refers to.
+#[derive(Clone)]
+pub struct Machine {
+    pub model: Arc<Model>,
+    pub source_map: SourceMap,
+    pub warnings: Vec<Diagnostic>,
+    /// Those of the model, and of each formula read since.
+    pub assumptions: Vec<String>,
+}
+
+impl Machine {
+    pub fn load(path: &Path, sources: &dyn Sources, options: &Options) -> Result<Machine, Box<Report>> {
+        options.control.set_progress(Progress::Busy("reading the machine"));
+        Machine::from_loaded(bcheck_model::load(path, sources, &options.settings), options)
+    }
+
+    pub(crate) fn from_loaded(loaded: Loaded, options: &Options) -> Result<Machine, Box<Report>> {
+        let Loaded { source_map, diagnostics, model } = loaded;
+        match model {
+            Some(model) if !options.strict || diagnostics.is_empty() => {
+                let assumptions = model.assumptions.clone();
+                Ok(Machine { model: Arc::new(model), source_map, warnings: diagnostics, assumptions })
+            }
+            _ => {
+                let machine = model.map(|model| model.name);
+                let mut report = Report { machine, diagnostics, source_map, ..Report::default() };
+                if options.strict {
+                    report.make_strict();
+                }
+                Err(Box::new(report))
+            }
+        }
+    }
+
+    /// What every report on this machine starts from. Read the formulas first, so that it knows their text.
+    pub fn report(&self) -> Report {
+        Report {
+            machine: Some(self.model.name.clone()),
+            assumptions: self.assumptions.clone(),
+            unchecked: self.model.unchecked.clone(),
+            diagnostics: self.warnings.clone(),
+            source_map: self.source_map.clone(),
+            ..Report::default()
+        }
+    }
+
+    /// The report of errors that came to light after loading.
+    pub fn refusal(&self, errors: impl IntoIterator<Item = Diagnostic>) -> Box<Report> {
+        let diagnostics = errors.into_iter().chain(self.warnings.iter().cloned()).collect();
+        Box::new(Report { diagnostics, assumptions: Vec::new(), unchecked: Vec::new(), ..self.report() })
+    }
+
+    /// Types a text against the machine. Diagnostics give `origin` as its file.
+    pub fn formula(&mut self, origin: &str, text: &str, reading: &Reading) -> Result<Typed, Box<Report>> {
+        let typed = self.model.formula(&mut self.source_map, origin, text, reading);
+        self.accept(typed)
+    }
+
+    /// Types a definition without parameters, such as GOAL, if there is one of that name.
+    pub fn definition(&mut self, name: &str, reading: &Reading) -> Option<Result<Typed, Box<Report>>> {
+        let typed = self.model.definition(&mut self.source_map, name, reading)?;
+        Some(self.accept(typed))
+    }
+
+    fn accept(&mut self, typed: Result<Typed, Vec<Diagnostic>>) -> Result<Typed, Box<Report>> {
+        let typed = typed.map_err(|errors| self.refusal(errors))?;
+        self.warnings.extend(typed.warnings.iter().cloned());
+        for assumption in &typed.assumptions {
+            if !self.assumptions.contains(assumption) {
+                self.assumptions.push(assumption.clone());
+            }
+        }
+        Ok(typed)
+    }
+
+    /// Solves PROPERTIES and compiles the rest. `evaluation` starts from [`Options::evaluation`].
+    pub fn compile(&self, options: &Options, evaluation: bcheck_eval::Options) -> Program {
+        options.control.set_progress(Progress::Busy("solving PROPERTIES and INITIALISATION"));
+        Program::compile(self.model.clone(), evaluation)
+    }
+}
+
+/// The files on disk.
+pub struct FileSystem;
+
+impl Sources for FileSystem {
+    /// Reads just past the limit on the size of a file, so that one without end is refused like any other.
+    fn read(&self, path: &Path) -> std::io::Result<Vec<u8>> {
+        let file = std::fs::File::open(path)?;
+        let most = MAX_FILE_BYTES as u64 + 1;
+        let mut bytes = Vec::with_capacity(file.metadata()?.len().min(most) as usize);
+        file.take(most).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+}

@@ -1,0 +1,69 @@
+use crate::{Checks, Control, STACK_BYTES, Settings};
+use std::sync::Arc;
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// What loading takes from outside the machine.
+    pub settings: Settings,
+    /// How many values an unbounded unknown is tried over.
+    pub window: u64,
+    pub checks: Checks,
+    /// Whether a state without successor is a violation.
+    pub deadlock: bool,
+    pub keep_going: bool,
+    /// See [`crate::Report::make_strict`].
+    pub strict: bool,
+    pub symmetry: bool,
+    pub threads: usize,
+    /// For each thread that a command starts.
+    pub stack_bytes: usize,
+    pub max_states: Option<usize>,
+    /// The bytes that one thread may use for the values and successors of one state.
+    pub arena_bytes: usize,
+    pub control: Arc<Control>,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        let evaluation = bcheck_eval::Options::default();
+        Options {
+            settings: Settings::default(),
+            window: evaluation.window,
+            checks: evaluation.checks,
+            deadlock: false,
+            keep_going: false,
+            strict: false,
+            symmetry: false,
+            threads: 1,
+            stack_bytes: STACK_BYTES,
+            max_states: None,
+            arena_bytes: evaluation.arena_bytes,
+            control: Arc::default(),
+        }
+    }
+}
+
+impl Options {
+    /// For a program with all its valuations and no trees.
+    pub fn evaluation(&self) -> bcheck_eval::Options {
+        bcheck_eval::Options {
+            window: self.window,
+            lenient: self.settings.prob_defaults,
+            checks: self.checks,
+            arena_bytes: self.arena_bytes,
+            interrupt: self.control.interrupt.clone(),
+            ..bcheck_eval::Options::default()
+        }
+    }
+
+    pub(crate) fn search(&self) -> bcheck_explore::Options {
+        bcheck_explore::Options {
+            threads: self.threads,
+            stack_bytes: self.stack_bytes,
+            max_states: self.max_states.unwrap_or(usize::MAX),
+            interrupt: self.control.interrupt.clone(),
+            headroom: self.control.headroom.clone(),
+            ..bcheck_explore::Options::default()
+        }
+    }
+}

@@ -1,0 +1,193 @@
+use crate::growth::Growth;
+use crate::system::MachineSystem;
+use crate::trace::{Transition, path_to};
+use crate::{Counts, Inspector, Interruption, Machine, Omission, OmissionKind, Options, Progress, Report, Tally};
+use crate::{Unchecked, counted, finding};
+use bcheck_eval::{Batch, Program, Worker};
+use bcheck_explore::{End, Exploration, StateId, Stretch, explore};
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+/// A search that is over sooner is not worth watching for growth.
+const PATIENCE: Duration = Duration::from_secs(1);
+/// From this many states on, a report mentions `--symmetry` if it could help.
+const LARGE: usize = 100_000;
+
+/// One search of a machine.
+pub struct Survey {
+    pub exploration: Exploration,
+    pub tally: Tally,
+}
+
+/// Checks and counts the states of a program. `observe` gets the inspector's notes, in the order of the states.
+pub fn survey<I: Inspector>(
+    program: &Program,
+    options: &Options,
+    inspector: &I,
+    observe: impl FnMut(Stretch<I::Notes>),
+) -> Survey {
+    survey_up_to(program, options, inspector, StateId::MAX, observe)
+}
+
+fn survey_up_to<I: Inspector>(
+    program: &Program,
+    options: &Options,
+    inspector: &I,
+    cap: StateId,
+    mut observe: impl FnMut(Stretch<I::Notes>),
+) -> Survey {
+    let system = MachineSystem { program, options, inspector, cap };
+    let search = bcheck_explore::Options { keep_edges: I::KEEPS_EDGES, ..options.search() };
+    let (mut tally, mut growth, start) = (Tally::default(), Growth::new(program), Instant::now());
+    let exploration = explore(&system, &search, |stretch, progress| {
+        let Stretch { states, notes: (later, notes), targets, ends } = stretch;
+        tally.merge(later);
+        if states.end as usize == progress.expanded {
+            let growing = (start.elapsed() > PATIENCE).then(|| growth.growing(&tally.samples)).flatten();
+            options.control.set_progress(Progress::Searching {
+                states: progress.states as u64,
+                transitions: tally.transitions,
+                waiting: (progress.states - progress.expanded) as u64,
+                depth: progress.depth as u64,
+                growing: growing.map(|growing| growing.variable.text().to_owned()),
+            });
+        }
+        observe(Stretch { states, notes, targets, ends });
+    });
+    Survey { exploration, tally }
+}
+
+/// A search of some of the valuations and initial states, so that an early answer need not wait for them all.
+#[derive(Clone, Copy)]
+pub(crate) struct Round {
+    pub batch: Batch,
+    /// How many states to spend on it, if it does leave some out.
+    pub states: StateId,
+}
+
+pub(crate) const ROUNDS: [Round; 2] = [
+    Round { batch: Batch { solutions: 1_000, work: 2_000_000 }, states: 20_000 },
+    Round { batch: Batch { solutions: 1_000_000, work: 100_000_000 }, states: 3_000_000 },
+];
+
+/// Goes through the rounds and then a full search, until one has left nothing out or has an `answer`.
+///
+/// `absorb` gathers the inspector's notes of one round.
+pub(crate) fn survey_in_rounds<I: Inspector>(
+    machine: &Machine,
+    options: &Options,
+    rounds: &[Round],
+    inspector: &I,
+    absorb: impl Fn(&mut I::Notes, I::Notes),
+    answer: impl Fn(&Tally, &I::Notes) -> bool,
+) -> (Program, Survey, I::Notes) {
+    let mut rounds = rounds.iter();
+    loop {
+        let round = rounds.next();
+        let evaluation = bcheck_eval::Options { batch: round.map(|round| round.batch), ..options.evaluation() };
+        let (program, mut notes) = (machine.compile(options, evaluation), I::Notes::default());
+        let cap = round.map_or(StateId::MAX, |round| round.states);
+        let survey = survey_up_to(&program, options, inspector, cap, |stretch| absorb(&mut notes, stretch.notes));
+        let at_limit =
+            !matches!(survey.exploration.end, End::Complete | End::Stopped) || options.control.interrupt.load(Relaxed);
+        if round.is_none() || !program.batch_was_full() || at_limit || answer(&survey.tally, &notes) {
+            return (program, survey, notes);
+        }
+    }
+}
+
+impl Survey {
+    /// Whether the search saw every state that the machine can reach, and every step between them.
+    pub fn is_complete(&self, program: &Program) -> bool {
+        self.exploration.end == End::Complete
+            && !program.batch_was_full()
+            && self.tally.gaps.iter().all(|gap| gap.action.is_none())
+    }
+
+    /// Puts into a report the counts, the findings with their traces, and all that was left out.
+    pub fn fill(&self, report: &mut Report, program: &Program, options: &Options) {
+        self.add_findings(report, program, options);
+        self.add_counts(report, program);
+        self.add_end(report, program, options);
+        report.add_remarks(&self.tally, options);
+        if self.exploration.end == End::Complete {
+            let count = |position| self.tally.by_operation.get(position).copied().unwrap_or(0);
+            let operations = program.model().operations.iter().enumerate();
+            report.coverage = operations.map(|(position, it)| (it.name.clone(), count(position))).collect();
+        }
+        let sets = &program.model().sets;
+        let symmetric = sets.iter().find(|set| set.deferred && set.elements.len() > set.first_anonymous + 1);
+        if let Some(set) = symmetric.filter(|_| !options.symmetry && self.exploration.states >= LARGE) {
+            report.notes.push(format!("--symmetry may need far fewer states: {} is a deferred set.", set.name));
+        }
+    }
+
+    pub(crate) fn add_counts(&self, report: &mut Report, program: &Program) {
+        let Tally { transitions, deadlocks, invariant_violations, out_of_scope, .. } = self.tally;
+        let states = self.exploration.states as u64;
+        report.counts = Some(Counts { states, transitions, deadlocks, invariant_violations });
+        if let Some(scope) = program.model().scope.as_ref().filter(|_| out_of_scope > 0) {
+            let message = format!("{} outside SCOPE, and all beyond", counted(out_of_scope, "state"));
+            report.unchecked.push(Unchecked { kind: "scope", message, span: scope.span() });
+        }
+    }
+
+    /// The steps of a shortest path to a state. Empty if an interrupt comes while they are being found.
+    pub(crate) fn path(&self, worker: &mut Worker, options: &Options, state: StateId) -> Vec<Transition> {
+        // What ended the search should not also cost the traces of what it had found.
+        let raised = options.control.interrupt.swap(false, Relaxed);
+        let path = path_to(worker, &self.exploration, state);
+        options.control.interrupt.fetch_or(raised, Relaxed);
+        path.unwrap_or_default()
+    }
+
+    fn add_findings(&self, report: &mut Report, program: &Program, options: &Options) {
+        let tally = &self.tally;
+        let barren = tally.first_barren_valuation.filter(|_| tally.initialised);
+        let deadlocks = [barren, tally.first_deadlock].into_iter().flatten().filter(|_| options.deadlock);
+        let faults = tally.faults.iter().map(|(state, fault)| (*state, Some(fault)));
+        let mut wrong: Vec<_> = faults.chain(deadlocks.map(|state| (state, None))).collect();
+        wrong.sort_by_key(|(state, _)| *state);
+        wrong.truncate(if options.keep_going { usize::MAX } else { 1 });
+
+        let mut worker = None;
+        for in_one_state in wrong.chunk_by(|left, right| left.0 == right.0) {
+            options.control.set_progress(Progress::Busy("finding the trace"));
+            let worker = worker.get_or_insert_with(|| program.worker());
+            let path = self.path(worker, options, in_one_state[0].0);
+            report.findings.extend(in_one_state.iter().map(|(_, fault)| match fault {
+                Some(fault) => finding::of_fault(program, worker, &path, fault),
+                None => finding::deadlock(program, worker, &path),
+            }));
+        }
+
+        let excused = tally.out_of_scope > 0 || tally.faults.iter().any(|(_, fault)| fault.action.is_some());
+        if !tally.initialised && !excused && tally.gaps.is_empty() && self.is_complete(program) {
+            let has_valuation = !program.model().has_setup || self.exploration.states > 1;
+            report.findings.push(finding::no_initial_state(program.model(), has_valuation));
+        } else if barren.is_some() && !options.deadlock {
+            report.notes.push("Some valuations of the constants have no initial state; --deadlock shows one.".into());
+        }
+        if !wrong.is_empty() && program.batch_was_full() {
+            report.notes.push("Only the first initial states were tried; another may have a shorter trace.".into());
+        }
+    }
+
+    fn add_end(&self, report: &mut Report, program: &Program, options: &Options) {
+        let omission = match self.exploration.end {
+            End::Complete | End::Stopped if options.control.interruption().is_some() && program.batch_was_full() => {
+                options.control.omission()
+            }
+            End::Complete | End::Stopped => return,
+            End::Interrupted => options.control.omission(),
+            End::OutOfMemory => Interruption::Memory.omission(),
+            End::TooManyStates => {
+                let limit = if options.max_states == Some(self.exploration.states) { "--max-states" } else { "bcheck" };
+                let states = counted(self.exploration.states as u64, "state");
+                Omission::new(OmissionKind::States, format!("there are more than the {states} that {limit} allows"))
+            }
+        };
+        report.omit(omission);
+        report.notes.extend(Growth::new(program).growing(&self.tally.samples).map(|growing| growing.advice()));
+    }
+}

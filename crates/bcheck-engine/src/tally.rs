@@ -1,0 +1,123 @@
+use bcheck_eval::{Action, Expansion, Fault, FaultKind, Gap, Phase, Stop, StopKind};
+use bcheck_explore::{StateId, Visit};
+use bcheck_model::Span;
+use rustc_hash::FxHashSet;
+
+/// What the expansions of some states showed. Of faults and gaps, it keeps the first at each place in the text.
+#[derive(Default)]
+pub struct Tally {
+    pub transitions: u64,
+    /// By position among the model's operations; it may end early where the rest is 0.
+    pub by_operation: Vec<u64>,
+    pub deadlocks: u64,
+    pub invariant_violations: u64,
+    pub out_of_scope: u64,
+    /// Whether any step led to an initial state.
+    pub initialised: bool,
+    /// The first running state in which no operation is enabled.
+    pub first_deadlock: Option<StateId>,
+    /// The first valuation of the constants for which INITIALISATION is impossible.
+    pub first_barren_valuation: Option<StateId>,
+    pub faults: Vec<(StateId, Fault)>,
+    pub gaps: Vec<Gap>,
+    pub never_taken: Vec<Span>,
+    pub undefined_guards: Vec<Stop>,
+    /// A few running states, the further apart the later they come.
+    pub(crate) samples: Vec<Vec<u8>>,
+    seen: FxHashSet<(Topic, Span)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Topic {
+    Fault(FaultKind),
+    Gap(std::mem::Discriminant<StopKind>),
+    NeverTaken,
+    UndefinedGuard,
+}
+
+impl Tally {
+    #[inline]
+    pub fn record(&mut self, visit: Visit<'_>, phase: Phase, expansion: &Expansion) {
+        self.transitions += expansion.successors.len() as u64;
+        for successor in &expansion.successors {
+            match successor.action {
+                Action::Operation(position) => *self.count_of(position as usize) += 1,
+                Action::Initialisation => self.initialised = true,
+                Action::Setup => {}
+            }
+        }
+        if expansion.successors.is_empty() {
+            self.record_dead_end(visit.number, phase, expansion);
+        }
+        let Expansion { faults, gaps, never_taken, undefined_guards, .. } = expansion;
+        if faults.len() + gaps.len() + never_taken.len() + undefined_guards.len() > 0 {
+            self.record_remarks(visit.number, expansion);
+        }
+        if crate::growth::is_sampled(visit.number) && phase == Phase::Running {
+            self.samples.push(visit.state.to_vec());
+        }
+    }
+
+    #[inline]
+    fn count_of(&mut self, operation: usize) -> &mut u64 {
+        if operation >= self.by_operation.len() {
+            self.by_operation.resize(operation + 1, 0);
+        }
+        &mut self.by_operation[operation]
+    }
+
+    fn record_dead_end(&mut self, state: StateId, phase: Phase, expansion: &Expansion) {
+        if expansion.out_of_scope {
+            self.out_of_scope += 1;
+        } else if expansion.gaps.is_empty() {
+            self.deadlocks += 1;
+            // A step that went wrong was enabled, and is reported for what it is.
+            if expansion.faults.iter().all(|fault| fault.action.is_none()) {
+                match phase {
+                    Phase::Running => self.first_deadlock = self.first_deadlock.or(Some(state)),
+                    Phase::Constants => self.first_barren_valuation = self.first_barren_valuation.or(Some(state)),
+                    Phase::Root => {}
+                }
+            }
+        }
+    }
+
+    fn record_remarks(&mut self, state: StateId, expansion: &Expansion) {
+        let violates = expansion.faults.iter().any(|fault| matches!(fault.kind, FaultKind::Invariant(_)));
+        self.invariant_violations += u64::from(violates);
+        expansion.faults.iter().for_each(|fault| self.add_fault(state, fault));
+        self.add_others(&expansion.gaps, &expansion.never_taken, &expansion.undefined_guards);
+    }
+
+    fn add_fault(&mut self, state: StateId, fault: &Fault) {
+        if self.seen.insert((Topic::Fault(fault.kind), fault.span)) {
+            self.faults.push((state, fault.clone()));
+        }
+    }
+
+    fn add_others(&mut self, gaps: &[Gap], never_taken: &[Span], undefined_guards: &[Stop]) {
+        let mut is_new = |topic: Topic, span: Span| self.seen.insert((topic, span));
+        let topic = |gap: &Gap| Topic::Gap(std::mem::discriminant(&gap.stop.kind()));
+        self.gaps.extend(gaps.iter().filter(|gap| is_new(topic(gap), gap.stop.span())).cloned());
+        self.never_taken.extend(never_taken.iter().filter(|span| is_new(Topic::NeverTaken, **span)));
+        let guards = undefined_guards.iter().filter(|stop| is_new(Topic::UndefinedGuard, stop.span()));
+        self.undefined_guards.extend(guards.cloned());
+    }
+
+    /// Adds the tally of the states that come next.
+    pub fn merge(&mut self, later: Tally) {
+        self.transitions += later.transitions;
+        for (operation, count) in later.by_operation.iter().enumerate() {
+            *self.count_of(operation) += count;
+        }
+        self.deadlocks += later.deadlocks;
+        self.invariant_violations += later.invariant_violations;
+        self.out_of_scope += later.out_of_scope;
+        self.initialised |= later.initialised;
+        self.first_deadlock = self.first_deadlock.or(later.first_deadlock);
+        self.first_barren_valuation = self.first_barren_valuation.or(later.first_barren_valuation);
+        later.faults.iter().for_each(|(state, fault)| self.add_fault(*state, fault));
+        self.add_others(&later.gaps, &later.never_taken, &later.undefined_guards);
+        self.samples.extend(later.samples);
+    }
+}

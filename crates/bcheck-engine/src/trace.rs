@@ -1,0 +1,86 @@
+use crate::{Bindings, Step, Trace};
+use bcheck_eval::{Action, Changed, Program, Value, Worker};
+use bcheck_explore::{Exploration, StateId};
+use bcheck_model::{Model, Name};
+
+/// One step, still packed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Transition {
+    pub action: Action,
+    pub label: Vec<u8>,
+    pub target: Vec<u8>,
+}
+
+/// The steps of a shortest path from the root to a state, found again by expanding each state on it.
+///
+/// `None` if an interrupt kept a step from being found.
+pub(crate) fn path_to(worker: &mut Worker, exploration: &Exploration, state: StateId) -> Option<Vec<Transition>> {
+    let mut path: Vec<Transition> = Vec::new();
+    for next in exploration.path(state).into_iter().skip(1) {
+        let expansion = worker.expand(last_state(&path), Changed::MAX);
+        let mut successors = expansion.successors.iter();
+        let step = successors.find(|successor| exploration.number(expansion.target(successor)) == Some(next))?;
+        let (label, target) = (expansion.label(step).to_vec(), expansion.target(step).to_vec());
+        path.push(Transition { action: step.action, label, target });
+    }
+    Some(path)
+}
+
+/// Where a path from the root ends.
+pub(crate) fn last_state(path: &[Transition]) -> &[u8] {
+    path.last().map_or(&[], |transition| &transition.target)
+}
+
+/// A path from the root, as B text.
+pub(crate) fn trace(program: &Program, worker: &mut Worker, path: &[Transition]) -> Trace {
+    let steps = path.iter().filter(|transition| transition.action != Action::Setup);
+    let steps = steps.map(|transition| step(program.model(), worker, transition)).collect();
+    Trace { constants: constants(program, worker, last_state(path)), steps }
+}
+
+pub(crate) fn step(model: &Model, worker: &mut Worker, transition: &Transition) -> Step {
+    let state = bindings(model, &model.variables, &worker.snapshot(&transition.target).variables);
+    let mut step = Step { operation: action_name(model, transition.action).to_owned(), state, ..Step::default() };
+    if let Action::Operation(position) = transition.action {
+        let operation = &model.operations[position as usize];
+        let (arguments, results) = worker.label(transition.action, &transition.label);
+        step.arguments = bindings(model, &operation.parameters, &arguments);
+        step.results = bindings(model, &operation.outputs, &results);
+    }
+    step
+}
+
+/// The constants of a state. One that is symbolic is given by its formula.
+pub(crate) fn constants(program: &Program, worker: &mut Worker, state: &[u8]) -> Bindings {
+    let model = program.model();
+    let text = |name: &Name, value: Option<Value>| match value {
+        Some(value) => Some(value.text(name.ty(), model)),
+        None => program.definition(name).map(|term| term.text(model)),
+    };
+    let values = model.constants.iter().zip(worker.snapshot(state).constants);
+    values.filter_map(|(name, value)| Some((name.text().to_owned(), text(name, value)?))).collect()
+}
+
+pub(crate) fn bindings(model: &Model, names: &[Name], values: &[Value]) -> Bindings {
+    names.iter().zip(values).map(|(name, value)| (name.text().to_owned(), value.text(name.ty(), model))).collect()
+}
+
+pub(crate) fn action_name(model: &Model, action: Action) -> &str {
+    match action {
+        Action::Setup => "PROPERTIES",
+        Action::Initialisation => "INITIALISATION",
+        Action::Operation(position) => &model.operations[position as usize].name,
+    }
+}
+
+impl Step {
+    /// The step as it would be called: `enter(ann)`.
+    pub fn call(&self) -> String {
+        call(&self.operation, &self.arguments)
+    }
+}
+
+pub(crate) fn call(operation: &str, arguments: &Bindings) -> String {
+    let values: Vec<&str> = arguments.iter().map(|(_, value)| value.as_str()).collect();
+    if values.is_empty() { operation.to_owned() } else { format!("{operation}({})", values.join(",")) }
+}
