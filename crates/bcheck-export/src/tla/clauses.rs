@@ -1,0 +1,135 @@
+use super::text::{Level, Text};
+
+/// Nested loops, outermost first, that wait for a body: they can become a quantifier, a set or an action.
+#[derive(Clone, Default)]
+pub struct Clauses(Vec<Clause>);
+
+#[derive(Clone)]
+enum Clause {
+    Test(Text),
+    Let(Text, Text),
+    /// An identifier or a tuple of them, and the set that it ranges over.
+    Each(Text, Text),
+}
+
+impl Clauses {
+    pub fn test(&mut self, condition: Text) {
+        // Nothing is ever bound twice, so a test that was passed once says nothing new.
+        let is_known = self.0.iter().any(|clause| matches!(clause, Clause::Test(known) if *known == condition));
+        if !is_known && !condition.is("TRUE") {
+            self.0.push(Clause::Test(condition));
+        }
+    }
+
+    pub fn define(&mut self, identifier: Text, value: Text) {
+        self.0.push(Clause::Let(identifier, value));
+    }
+
+    pub fn each(&mut self, pattern: Text, set: Text) {
+        self.0.push(Clause::Each(pattern, set));
+    }
+
+    /// Binds the identifier so that TLC works the value out at once, and only once.
+    pub fn evaluate(&mut self, identifier: Text, value: Text) {
+        self.each(identifier, Text::set(vec![value]));
+    }
+
+    pub fn append(&mut self, inner: Clauses) {
+        self.0.extend(inner.0);
+    }
+
+    pub fn exists(self, body: Text) -> Text {
+        self.0.into_iter().rfold(body, |body, clause| match clause {
+            Clause::Test(condition) => Text::all(vec![condition, body]),
+            Clause::Let(identifier, value) => Text::let_in(identifier, value, body),
+            Clause::Each(pattern, set) => quantified("\\E ", pattern, set, body),
+        })
+    }
+
+    /// Like [`Clauses::exists`], for a body that gives the variables their values.
+    pub fn action(self, body: Text) -> Text {
+        self.0.into_iter().rfold(body, |body, clause| match clause {
+            // In an action TLC follows every disjunct, even after one that holds and would protect the others.
+            Clause::Test(condition) if condition.may_branch() => {
+                Text::all_listed(vec![condition.relation("=", Text::truth(true)), body])
+            }
+            Clause::Test(condition) => Text::all_listed(vec![condition, body]),
+            Clause::Let(identifier, value) => quantified("\\E ", identifier, Text::set(vec![value]), body),
+            Clause::Each(pattern, set) => quantified("\\E ", pattern, set, body),
+        })
+    }
+
+    pub fn for_all(mut self, mut body: Text) -> Text {
+        loop {
+            body = self.pop_tests().implies(body);
+            body = match self.0.pop() {
+                Some(Clause::Let(identifier, value)) => Text::let_in(identifier, value, body),
+                Some(Clause::Each(pattern, set)) => quantified("\\A ", pattern, set, body),
+                _ => return body,
+            };
+        }
+    }
+
+    /// The set of the values that `element` takes.
+    pub fn collect(mut self, element: Text) -> Text {
+        let condition = self.pop_tests();
+        match self.0.pop() {
+            Some(Clause::Each(pattern, set)) => {
+                let set = filtered(&pattern, set, condition);
+                let is_whole = pattern == element;
+                self.union(if is_whole { set } else { mapped(element, pattern, set) })
+            }
+            other => {
+                self.0.extend(other);
+                self.test(condition);
+                self.union(Text::set(vec![element]))
+            }
+        }
+    }
+
+    /// The union of the values that `body` takes.
+    pub fn union(mut self, mut body: Text) -> Text {
+        loop {
+            let condition = self.pop_tests();
+            body = match self.0.pop() {
+                Some(Clause::Each(pattern, set)) => {
+                    let set = filtered(&pattern, set, condition);
+                    mapped(body, pattern, set).after("UNION ").at(Level::Set)
+                }
+                Some(Clause::Let(identifier, value)) => Text::let_in(identifier, value, only_if(condition, body)),
+                _ => return only_if(condition, body),
+            };
+        }
+    }
+
+    /// Takes the innermost tests off, as one conjunction.
+    fn pop_tests(&mut self) -> Text {
+        let mut tests = Vec::new();
+        while let Some(Clause::Test(test)) = self.0.pop_if(|clause| matches!(clause, Clause::Test(_))) {
+            tests.push(test);
+        }
+        tests.reverse();
+        Text::all(tests)
+    }
+}
+
+/// Several values as one, and several identifiers as a pattern for it.
+pub fn bundle(mut parts: Vec<Text>) -> Text {
+    if parts.len() == 1 { parts.remove(0) } else { Text::tuple(parts) }
+}
+
+fn quantified(quantifier: &str, pattern: Text, set: Text, body: Text) -> Text {
+    pattern.relation("\\in", set).after(quantifier).then(" :").heading(body)
+}
+
+fn filtered(pattern: &Text, set: Text, condition: Text) -> Text {
+    if condition.is("TRUE") { set } else { Text::braces(pattern.clone().relation("\\in", set), condition) }
+}
+
+fn mapped(element: Text, pattern: Text, set: Text) -> Text {
+    Text::braces(element.above(Level::Relation), pattern.relation("\\in", set))
+}
+
+fn only_if(condition: Text, set: Text) -> Text {
+    if condition.is("TRUE") { set } else { Text::conditional(condition, set, Text::atom("{}")) }
+}
