@@ -1,1 +1,23 @@
-fn main() {}
+//! The binary `bcheck`: arguments, progress, reports and prompts.
+//!
+//! Invariant: a command's report leaves through [`context::Context::finish`], which alone picks the exit code.
+mod arguments; // The command line, and the options that all commands share.
+mod commands; // One module for each command.
+mod context; // What a running command has at hand.
+mod json; // Reports for scripts.
+mod memory; // How much memory there is, and how much is in use.
+mod output; // Standard output and files, and how they fail.
+mod progress; // The line that shows a long run.
+mod snippet; // Marked lines of source text.
+mod supervisor; // Runs a command on a large stack, and stops it at a limit.
+mod terminal; // Reports for people.
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    let words: Vec<_> = std::env::args_os().collect();
+    ExitCode::from(match arguments::parse(&words) {
+        Ok(arguments) => supervisor::supervise(&arguments.shared, |context| arguments.command.run(context)),
+        Err(error) => arguments::explain(&error, &words),
+    })
+}

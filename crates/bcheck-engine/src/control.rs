@@ -37,6 +37,8 @@ pub enum Progress {
         /// A variable that keeps growing.
         growing: Option<String>,
     },
+    /// The search is over, and the traces of its findings are being found.
+    Tracing,
     /// Work of known length, such as the "runs" of a simulation.
     Counting { what: &'static str, done: u64, total: u64 },
 }

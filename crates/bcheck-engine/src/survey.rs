@@ -134,6 +134,7 @@ impl Survey {
 
     /// The steps of a shortest path to a state. Empty if an interrupt comes while they are being found.
     pub(crate) fn path(&self, worker: &mut Worker, options: &Options, state: StateId) -> Vec<Transition> {
+        options.control.set_progress(Progress::Tracing);
         // What ended the search should not also cost the traces of what it had found.
         let raised = options.control.interrupt.swap(false, Relaxed);
         let path = path_to(worker, &self.exploration, state);
@@ -152,7 +153,6 @@ impl Survey {
 
         let mut worker = None;
         for in_one_state in wrong.chunk_by(|left, right| left.0 == right.0) {
-            options.control.set_progress(Progress::Busy("finding the trace"));
             let worker = worker.get_or_insert_with(|| program.worker());
             let path = self.path(worker, options, in_one_state[0].0);
             report.findings.extend(in_one_state.iter().map(|(_, fault)| match fault {

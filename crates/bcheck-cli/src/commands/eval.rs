@@ -1,0 +1,71 @@
+use crate::context::Context;
+use bcheck_engine::{FileSystem, Machine, Report, Solutions};
+use bcheck_syntax::{Diagnostic, DiagnosticKind};
+use rustyline::DefaultEditor;
+use rustyline::error::ReadlineError;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  bcheck eval 'card(POW(1..10))'
+  bcheck eval 'x : 1..20 & x mod 7 = 0' --all
+  bcheck eval 'top + 1' --machine Lift.mch")]
+pub struct Eval {
+    /// An expression or a predicate; without one, a prompt reads one a line
+    #[arg(allow_hyphen_values = true)]
+    formula: Option<String>,
+    /// Use this machine's sets and definitions, and the values of its first initial state
+    #[arg(long, value_name = "FILE")]
+    machine: Option<PathBuf>,
+    /// List every solution, not only the first
+    #[arg(long)]
+    all: bool,
+}
+
+impl Eval {
+    pub fn run(&self, context: &Context) -> u8 {
+        let usage = |message: &str| Report::error(Diagnostic::error(DiagnosticKind::Usage, message));
+        match &self.formula {
+            Some(formula) => context.finish(self.evaluate(formula, context)),
+            None if context.json => context.finish(usage("with --json, eval needs a formula")),
+            None => self.prompt(context).unwrap_or_else(|error| {
+                context.finish(Report::error(Diagnostic::error(
+                    DiagnosticKind::Io,
+                    format!("cannot read a line: {error}"),
+                )))
+            }),
+        }
+    }
+
+    fn evaluate(&self, formula: &str, context: &Context) -> Report {
+        let wanted = if self.all { Solutions::All } else { Solutions::First };
+        bcheck_engine::eval(formula, self.machine.as_deref(), &FileSystem, wanted, &context.options)
+    }
+
+    /// The machine is read anew for each line, so that an edit shows at once.
+    fn prompt(&self, context: &Context) -> Result<u8, ReadlineError> {
+        if let Some(Err(report)) = self.machine.as_ref().map(|path| Machine::load(path, &FileSystem, &context.options))
+        {
+            return Ok(context.finish(*report));
+        }
+        context.rest();
+        let mut editor = DefaultEditor::new()?;
+        loop {
+            let line = match editor.readline("> ") {
+                Err(ReadlineError::Interrupted) => continue,
+                Err(ReadlineError::Eof) => return Ok(0),
+                line => line?,
+            };
+            match line.trim() {
+                "" => {}
+                ":q" | ":quit" => return Ok(0),
+                formula => {
+                    editor.add_history_entry(formula)?;
+                    context.options.control.resume();
+                    context.finish(self.evaluate(formula, context));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,50 @@
+use crate::context::Context;
+use bcheck_engine::Report;
+use bcheck_syntax::{Diagnostic, DiagnosticKind};
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  bcheck export Lift.mch --to dot -o lift.dot
+  bcheck export Lift.mch --to tla -o lift-tla")]
+pub struct Export {
+    /// A machine, refinement or implementation
+    file: PathBuf,
+    /// The format to write
+    #[arg(long, value_name = "FORMAT")]
+    to: Format,
+    /// Where to write it
+    #[arg(short, long, value_name = "PATH")]
+    output: PathBuf,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// The state graph, for Graphviz
+    Dot,
+    /// The state space, for CADP and mCRL2
+    Aut,
+    /// The Markov chain, for MRMC
+    Mrmc,
+    /// The Markov chain or decision process, for Storm
+    Drn,
+    /// A folder with a TLA+ module and its configuration, for TLC
+    Tla,
+}
+
+impl Export {
+    pub fn run(&self, context: &Context) -> Report {
+        context.with_machine(&self.file, |_machine| match self.to {
+            Format::Dot => self.unsupported(),
+
+            Format::Aut | Format::Mrmc | Format::Drn => self.unsupported(),
+
+            Format::Tla => self.unsupported(),
+        })
+    }
+
+    fn unsupported(&self) -> Report {
+        Report::error(Diagnostic::error(DiagnosticKind::Unsupported, format!("cannot write {}", self.output.display())))
+    }
+}

@@ -1,0 +1,23 @@
+use crate::context::Context;
+use bcheck_engine::Report;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  bcheck find Lift.mch 'level = 2 & riders = {}'
+  bcheck find Puzzle.mch")]
+pub struct Find {
+    /// A machine, refinement or implementation
+    file: PathBuf,
+    /// What must be true in the state [default: the machine's GOAL definition]
+    #[arg(allow_hyphen_values = true)]
+    predicate: Option<String>,
+}
+
+impl Find {
+    pub fn run(&self, context: &Context) -> Report {
+        let predicate = self.predicate.as_deref();
+        context.with_machine(&self.file, |machine| bcheck_engine::find(machine, predicate, &context.options))
+    }
+}

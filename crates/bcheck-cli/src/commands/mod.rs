@@ -1,0 +1,41 @@
+mod check;
+mod eval;
+mod export;
+mod find;
+mod lint;
+mod manual;
+
+use crate::context::Context;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Explore every state, and check INVARIANT, ASSERTIONS and well-definedness (the default)
+    Check(check::Check),
+    /// Parse and type-check only
+    Lint(lint::Lint),
+    /// Evaluate an expression, or solve a predicate for its free names
+    Eval(eval::Eval),
+    /// Find the shortest trace to a state that satisfies a predicate
+    Find(find::Find),
+    /// Hand the model or its state space to another tool
+    Export(export::Export),
+    /// Print a script that completes bcheck's commands in a shell
+    Completions(manual::Completions),
+    /// Print the manual page
+    Man(manual::Man),
+}
+
+impl Command {
+    /// Gives the exit code.
+    pub fn run(&self, context: &Context) -> u8 {
+        match self {
+            Command::Check(command) => context.finish(command.run(context)),
+            Command::Lint(command) => context.finish(command.run(context)),
+            Command::Eval(command) => command.run(context),
+            Command::Find(command) => context.finish(command.run(context)),
+            Command::Export(command) => context.finish(command.run(context)),
+            Command::Completions(command) => command.run(),
+            Command::Man(command) => command.run(),
+        }
+    }
+}

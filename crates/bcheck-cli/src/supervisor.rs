@@ -1,0 +1,99 @@
+use crate::arguments::Shared;
+use crate::context::Context;
+use crate::memory::Memory;
+use crate::output;
+use crate::progress::ProgressLine;
+use bcheck_engine::{Interruption, Progress, Report, counted};
+use bcheck_syntax::{Diagnostic, DiagnosticKind};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+const TICK: Duration = Duration::from_millis(20);
+/// How long a stopped command has to report by itself. Some work, such as one huge multiplication, polls no flag.
+const GRACE: Duration = Duration::from_millis(800);
+
+/// Runs a command on a thread with a large stack, while this thread watches the clock, the memory and Ctrl-C.
+pub fn supervise(shared: &Shared, command: impl FnOnce(&Context) -> u8 + Send) -> u8 {
+    let (start, mut options, mut memory) = (Instant::now(), shared.options(), Memory::new(shared.max_memory));
+    memory.fit(&mut options);
+    let context = &Context { options, json: shared.json, start, progress_line: ProgressLine::default() };
+    let control = context.options.control.clone();
+    // Without the handler Ctrl-C still ends the run, only with no report.
+    let _ = ctrlc::set_handler(move || control.stop(Interruption::User));
+
+    let (sender, receiver) = mpsc::channel();
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(context.options.stack_bytes);
+        let thread = match thread.spawn_scoped(scope, move || sender.send(command(context))) {
+            Ok(thread) => thread,
+            Err(error) => {
+                let error = Diagnostic::error(DiagnosticKind::Limit, format!("cannot start a thread: {error}"));
+                return context.finish(Report::error(error));
+            }
+        };
+        let mut watch = Watch { timeout: shared.timeout, stopped_at: None };
+        loop {
+            match receiver.recv_timeout(TICK) {
+                Ok(code) => return code,
+                Err(RecvTimeoutError::Timeout) => watch.tick(context, &mut memory),
+                Err(RecvTimeoutError::Disconnected) => {
+                    std::panic::resume_unwind(thread.join().expect_err("only a panic sends no exit code"))
+                }
+            }
+        }
+    })
+}
+
+struct Watch {
+    timeout: Option<Duration>,
+    stopped_at: Option<Instant>,
+}
+
+impl Watch {
+    fn tick(&mut self, context: &Context, memory: &mut Memory) {
+        let (control, elapsed) = (&context.options.control, context.start.elapsed());
+        context.progress_line.show(control, elapsed);
+        let progress = control.progress();
+        if progress == Progress::Idle {
+            self.stopped_at = None;
+            return;
+        }
+        let headroom = memory.headroom().unwrap_or(u64::MAX);
+        control.headroom.store(usize::try_from(headroom).unwrap_or(usize::MAX), Relaxed);
+        if control.interruption().is_none() {
+            self.stopped_at = None;
+            if headroom == 0 {
+                control.stop(Interruption::Memory);
+            } else if self.timeout.is_some_and(|timeout| elapsed >= timeout) {
+                control.stop(Interruption::Timeout);
+            }
+        } else if self.stopped_at.get_or_insert_with(Instant::now).elapsed() > grace(&progress) {
+            abandon(context, &progress);
+        }
+    }
+}
+
+/// A finding is worth a longer wait for its trace.
+fn grace(progress: &Progress) -> Duration {
+    if *progress == Progress::Tracing { 10 * GRACE } else { GRACE }
+}
+
+/// Reports in place of a command that does not stop, and exits.
+fn abandon(context: &Context, progress: &Progress) -> ! {
+    // Held to the end, so that the command cannot add a report of its own.
+    let _standard_output = std::io::stdout().lock();
+    let mut report = Report::default();
+    report.omit(context.options.control.omission());
+    report.notes.extend(match progress {
+        Progress::Busy(what) => Some(format!("It was still {what}.")),
+        Progress::Searching { states, transitions, .. } => {
+            Some(format!("It had met {} and {}.", counted(*states, "state"), counted(*transitions, "transition")))
+        }
+        Progress::Tracing => Some("It had found something, and was still finding the trace to it.".to_owned()),
+        Progress::Idle | Progress::Counting { .. } => None,
+    });
+    let code = context.finish(report);
+    output::discard_unfinished();
+    std::process::exit(code.into())
+}

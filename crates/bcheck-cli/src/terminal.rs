@@ -1,0 +1,176 @@
+use crate::snippet;
+use bcheck_engine::{Bindings, Counts, Finding, Report, Step, Trace, Verdict, counted, grouped};
+use bcheck_syntax::{Diagnostic, SourceMap, Span};
+use clap::builder::styling::AnsiColor;
+use std::io::IsTerminal;
+use std::time::Duration;
+
+/// Of a longer trace, only both ends are shown.
+const LONG_TRACE: usize = 400;
+/// A value of more characters than this is clipped.
+const LONG_VALUE: usize = 400;
+/// The most diagnostics that are shown for one file.
+const MOST_DIAGNOSTICS: usize = 25;
+
+/// Whether to use colour. It only ever repeats what the words say.
+#[derive(Clone, Copy)]
+pub struct Style {
+    coloured: bool,
+}
+
+impl Style {
+    pub fn of(stream: &impl IsTerminal) -> Style {
+        let refused = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+        let dumb = std::env::var_os("TERM").is_some_and(|name| name == "dumb");
+        Style { coloured: stream.is_terminal() && !refused && !dumb }
+    }
+
+    pub fn is_coloured(self) -> bool {
+        self.coloured
+    }
+
+    /// The first line of a message: `word: text`.
+    fn heading(self, word: &str, colour: AnsiColor, text: &str) -> String {
+        let (paint, text) = (colour.on_default().bold(), printable(text));
+        if self.coloured { format!("{paint}{word}:{paint:#} {text}\n") } else { format!("{word}: {text}\n") }
+    }
+
+    fn verdict(self, verdict: Verdict, text: &str) -> String {
+        let colour = match verdict {
+            Verdict::Holds => AnsiColor::Green,
+            Verdict::Incomplete => AnsiColor::Yellow,
+            Verdict::Violated | Verdict::Error => AnsiColor::Red,
+        };
+        self.heading(verdict.name(), colour, text)
+    }
+}
+
+/// The errors and warnings of a report, for standard error.
+pub fn diagnostics(report: &Report, style: Style) -> String {
+    let mut sorted: Vec<&Diagnostic> = report.diagnostics.iter().collect();
+    sorted.sort_by_key(|diagnostic| diagnostic.severity);
+    let mut text: String =
+        sorted.iter().take(MOST_DIAGNOSTICS).map(|it| diagnostic(it, &report.source_map, style)).collect();
+    if sorted.len() > MOST_DIAGNOSTICS {
+        text += &format!("... and {} more; --json lists them all\n", grouped((sorted.len() - MOST_DIAGNOSTICS) as u64));
+    }
+    report.files.iter().fold(text, |text, (_, part)| text + &diagnostics(part, style))
+}
+
+pub fn diagnostic(diagnostic: &Diagnostic, map: &SourceMap, style: Style) -> String {
+    let (word, colour) = if diagnostic.is_error() { ("error", AnsiColor::Red) } else { ("warning", AnsiColor::Yellow) };
+    style.heading(word, colour, &diagnostic.message)
+        + &snippet::render(&diagnostic.labels, map, style)
+        + &help(&diagnostic.help)
+}
+
+/// All of a report but its diagnostics, for standard output.
+pub fn report(report: &Report, elapsed: Duration, style: Style) -> String {
+    let (map, verdict) = (&report.source_map, report.verdict());
+    let mut text = String::new();
+    if let Some(value) = &report.value {
+        text += &format!("{}\n", printable(value));
+        for solution in report.solutions.iter().flatten() {
+            let equations: Vec<String> = solution.iter().map(|(name, value)| format!("{name} = {value}")).collect();
+            text += &line(&equations.join(", "));
+        }
+    } else if verdict == Verdict::Holds || (verdict == Verdict::Violated && report.findings.is_empty()) {
+        text += &style.verdict(verdict, &report.summary);
+    } else if verdict == Verdict::Error && report.files.len() > 1 {
+        text += &format!("{}\n", report.summary);
+    }
+    text.extend(report.findings.iter().map(|it| finding(it, map, style)));
+    for omission in &report.omissions {
+        text += &style.verdict(Verdict::Incomplete, &omission.message);
+        text += &(snippet::render_one(omission.span, "here", map, style) + &help(&omission.help));
+    }
+    text.extend(report.trace.iter().map(|it| trace(it, "Shortest trace")));
+    text.extend(report.counts.map(|it| counts(it, elapsed)));
+    if !report.assumptions.is_empty() {
+        text += &line(&format!("Assuming: {}", report.assumptions.join("; ")));
+    }
+    for unchecked in &report.unchecked {
+        text += &line(&format!("Not checked: {}{}", unchecked.message, place(unchecked.span, map)));
+    }
+    text.extend(report.notes.iter().map(|note| line(note)));
+    text
+}
+
+pub fn finding(finding: &Finding, map: &SourceMap, style: Style) -> String {
+    style.verdict(Verdict::Violated, &finding.message)
+        + &snippet::render_one(finding.span, &finding.label, map, style)
+        + &help(&finding.help)
+        + &trace(&finding.trace, "Shortest trace")
+}
+
+/// The constants, then each step with what it changed.
+pub fn trace(trace: &Trace, title: &str) -> String {
+    let mut text = String::new();
+    if !trace.constants.is_empty() {
+        text += &line(&format!("Constants: {}", equations(&trace.constants)));
+    }
+    let steps = &trace.steps;
+    let Some(last) = steps.len().checked_sub(1) else { return text };
+    text += &line(&format!("{title} (changes only):"));
+    let hidden = if steps.len() > LONG_TRACE { 20..steps.len() - 20 } else { steps.len()..steps.len() };
+    let shown: Vec<(usize, String)> =
+        (0..hidden.start).chain(hidden.end..steps.len()).map(|at| (at, call(&steps[at]))).collect();
+    let call_width = shown.iter().map(|(_, call)| call.chars().count()).filter(|width| *width <= 40).max().unwrap_or(0);
+    let number_width = last.to_string().len();
+    for (position, call) in shown {
+        if position == hidden.end {
+            text += &line(&format!("  ... {} more; --json lists them all", counted(hidden.len() as u64, "step")));
+        }
+        let before = position.checked_sub(1).map(|before| &steps[before].state);
+        let changes = steps[position].state.iter().enumerate();
+        let changes = changes.filter(|(at, binding)| before.is_none_or(|before| before.get(*at) != Some(binding)));
+        let changes = equations(changes.map(|(_, binding)| binding));
+        text += &line(&format!("  {position:>number_width$}  {call:<call_width$}  {changes}"));
+    }
+    text
+}
+
+fn call(step: &Step) -> String {
+    let values = |bindings: &Bindings| bindings.iter().map(|(_, value)| clipped(value)).collect::<Vec<_>>().join(",");
+    let arguments = if step.arguments.is_empty() { String::new() } else { format!("({})", values(&step.arguments)) };
+    let results = if step.results.is_empty() { String::new() } else { format!("{} <-- ", values(&step.results)) };
+    format!("{results}{}{arguments}", step.operation)
+}
+
+/// `a = 1, b = {}`, with long values clipped.
+pub fn equations<'a>(bindings: impl IntoIterator<Item = &'a (String, String)>) -> String {
+    bindings.into_iter().map(|(name, value)| format!("{name} = {}", clipped(value))).collect::<Vec<_>>().join(", ")
+}
+
+fn clipped(value: &str) -> String {
+    value.char_indices().nth(LONG_VALUE).map_or_else(|| value.to_owned(), |(end, _)| format!("{}…", &value[..end]))
+}
+
+fn counts(counts: Counts, elapsed: Duration) -> String {
+    let Counts { states, transitions, deadlocks, invariant_violations } = counts;
+    let mut parts = vec![counted(states, "state"), counted(transitions, "transition"), counted(deadlocks, "deadlock")];
+    parts.extend(
+        (invariant_violations > 1)
+            .then(|| format!("{} states that violate the INVARIANT", grouped(invariant_violations))),
+    );
+    line(&format!("{} in {:.2} s", parts.join(", "), elapsed.as_secs_f64()))
+}
+
+fn help(help: &Option<String>) -> String {
+    help.as_ref().map_or(String::new(), |help| line(&format!("help: {help}").replace('\n', "\n        ")))
+}
+
+/// Such as ` (Lift.mch:2)`; nothing for a span without a place.
+pub fn place(span: Span, map: &SourceMap) -> String {
+    map.location(span).map_or(String::new(), |location| format!(" ({}:{})", location.file, location.line))
+}
+
+/// One indented line of a report.
+pub fn line(text: &str) -> String {
+    format!("  {}\n", printable(text.trim_end()))
+}
+
+/// Text from a machine must not be able to steer the terminal.
+pub fn printable(text: &str) -> String {
+    text.replace(|character: char| character.is_control() && character != '\n', "\u{fffd}")
+}
