@@ -6,12 +6,14 @@
 mod check; // Explores every state.
 mod control; // Stops a run, and shows its progress, from another thread.
 mod eval; // Evaluates or solves one formula.
+pub mod explain; // Why a predicate is false, an expression undefined, an operation disabled.
 mod find; // The shortest trace to a goal.
 mod finding; // Faults and gaps, in the words of a report.
 mod growth; // Notices the variable that makes a search endless.
 mod lint; // Static checks alone.
 mod machine; // A loaded machine.
 mod options; // What every command can be told.
+pub mod replay; // Follows a saved trace.
 mod report; // What every command answers.
 mod survey; // One search of a machine, and what goes into the report from it.
 mod system; // The machine as a transition system.

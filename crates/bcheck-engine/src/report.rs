@@ -1,4 +1,6 @@
 use crate::Unchecked;
+use crate::explain::{Disabled, Reason};
+use crate::replay::SavedStep;
 use bcheck_syntax::{Diagnostic, Severity, SourceMap, Span};
 
 /// The answer of a command. Each command fills the fields that apply to it.
@@ -22,6 +24,8 @@ pub struct Report {
     pub notes: Vec<String>,
     /// The trace that `find` found.
     pub trace: Option<Trace>,
+    /// The impossible step that `replay` was told to expect.
+    pub refusal: Option<Box<Finding>>,
     /// The value that `eval` found.
     pub value: Option<String>,
     /// The values that `eval` found for the free names of a predicate.
@@ -62,6 +66,13 @@ pub struct Finding {
     pub help: Option<String>,
     /// To the state that is wrong, or out of which a step goes wrong.
     pub trace: Trace,
+    /// The step out of the trace's last state that goes wrong or is not possible.
+    pub attempt: Option<SavedStep>,
+    /// Which step of a saved trace fails to replay, counted from 1 as the file lists them.
+    pub step: Option<usize>,
+    pub reason: Option<Reason>,
+    /// For a deadlock, what blocks each operation.
+    pub disabled: Vec<Disabled>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -192,7 +203,8 @@ impl Finding {
     /// With no place and an empty trace.
     pub fn new(kind: FindingKind, message: impl Into<String>) -> Finding {
         let (message, label, trace) = (message.into(), String::new(), Trace::default());
-        Finding { kind, message, span: Span::NONE, label, help: None, trace }
+        let (attempt, step, reason, disabled) = (None, None, None, Vec::new());
+        Finding { kind, message, span: Span::NONE, label, help: None, trace, attempt, step, reason, disabled }
     }
 
     pub fn at(self, span: Span, label: impl Into<String>) -> Finding {

@@ -1,8 +1,9 @@
+use crate::explain::findings;
 use crate::growth::Growth;
 use crate::system::MachineSystem;
-use crate::trace::{Transition, path_to};
+use crate::trace::{Transition, last_state, path_to};
 use crate::{Counts, Inspector, Interruption, Machine, Omission, OmissionKind, Options, Progress, Report, Tally};
-use crate::{Unchecked, counted, finding};
+use crate::{Unchecked, counted};
 use bcheck_eval::{Batch, Program, Worker};
 use bcheck_explore::{End, Exploration, StateId, Stretch, explore};
 use std::sync::atomic::Ordering::Relaxed;
@@ -156,15 +157,17 @@ impl Survey {
             let worker = worker.get_or_insert_with(|| program.worker());
             let path = self.path(worker, options, in_one_state[0].0);
             report.findings.extend(in_one_state.iter().map(|(_, fault)| match fault {
-                Some(fault) => finding::of_fault(program, worker, &path, fault),
-                None => finding::deadlock(program, worker, &path),
+                Some(fault) => findings::fault(program, &report.source_map, worker, &path, fault),
+                None => findings::deadlock(program, &report.source_map, worker, &path),
             }));
         }
 
         let excused = tally.out_of_scope > 0 || tally.faults.iter().any(|(_, fault)| fault.action.is_some());
         if !tally.initialised && !excused && tally.gaps.is_empty() && self.is_complete(program) {
-            let has_valuation = !program.model().has_setup || self.exploration.states > 1;
-            report.findings.push(finding::no_initial_state(program.model(), has_valuation));
+            let last = StateId::from(self.exploration.states > 1);
+            let path = self.path(&mut program.worker(), options, last);
+            let valuation = (!program.model().has_setup || last > 0).then(|| last_state(&path));
+            report.findings.push(findings::no_initial_state(program, &report.source_map, valuation));
         } else if barren.is_some() && !options.deadlock {
             report.notes.push("Some valuations of the constants have no initial state; --deadlock shows one.".into());
         }

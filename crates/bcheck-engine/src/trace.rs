@@ -1,5 +1,5 @@
 use crate::{Bindings, Step, Trace};
-use bcheck_eval::{Action, Changed, Program, Value, Worker};
+use bcheck_eval::{Action, Changed, Expansion, Program, Value, Worker};
 use bcheck_explore::{Exploration, StateId};
 use bcheck_model::{Model, Name};
 
@@ -24,6 +24,14 @@ pub(crate) fn path_to(worker: &mut Worker, exploration: &Exploration, state: Sta
         path.push(Transition { action: step.action, label, target });
     }
     Some(path)
+}
+
+pub(crate) fn transitions(expansion: &Expansion) -> impl Iterator<Item = Transition> {
+    expansion.successors.iter().map(|successor| Transition {
+        action: successor.action,
+        label: expansion.label(successor).to_vec(),
+        target: expansion.target(successor).to_vec(),
+    })
 }
 
 /// Where a path from the root ends.

@@ -1,0 +1,175 @@
+use super::undefined::{MOST_CANDIDATES, contains};
+use super::{Explainer, Explanation, Reason};
+use bcheck_eval::{Action, Fault, FaultKind, Value};
+use bcheck_model::{Conjunct, Name, Span, Subst, SubstKind, Term};
+
+impl Explainer<'_> {
+    /// Explains a fault of this state, or of a step out of it. `last` is the action that led here.
+    pub fn fault(&mut self, fault: &Fault, last: Option<Action>) -> Explanation {
+        let model = self.model;
+        match (fault.kind, fault.action) {
+            (FaultKind::Invariant(position), _) => {
+                let reason = Some(self.why(&model.invariants[position as usize].term, false));
+                Explanation { reason, help: last.map(|action| self.mend_of_invariant(action)), disabled: Vec::new() }
+            }
+            (FaultKind::Assertion(position), _) => Explanation {
+                reason: Some(self.why(&model.assertions[position as usize].term, false)),
+                ..Explanation::default()
+            },
+            (FaultKind::Probability, _) => Explanation::default(),
+            (_, None) => {
+                let terms: Vec<&Term> =
+                    model.invariants.iter().chain(&model.assertions).map(|conjunct| &conjunct.term).collect();
+                let reason = terms.iter().find_map(|term| self.why_undefined(term, fault.span));
+                self.undefined(reason, &terms, fault.span, false)
+            }
+            (_, Some(Action::Setup)) => {
+                let properties = conjunction(&model.properties);
+                let reason = self.why_undefined_under(&model.constants, &properties.conjuncts(), fault.span);
+                self.undefined(reason, &[&properties], fault.span, false)
+            }
+            (_, Some(Action::Initialisation)) => self.in_step(fault, &[], &Term::truth(true), &model.initialisation),
+            (_, Some(Action::Operation(position))) => {
+                let operation = &model.operations[position as usize];
+                let values: &[Value] = fault.arguments.as_deref().unwrap_or_default();
+                let open = &operation.parameters[values.len().min(operation.parameters.len())..];
+                self.with(&operation.parameters, values, |this| {
+                    this.in_step(fault, open, &operation.guard, &operation.body)
+                })
+            }
+        }
+    }
+
+    /// Why the root, or a valuation of the constants, leads nowhere.
+    pub fn no_initial_state(&mut self, valuation_exists: bool) -> Explanation {
+        let model = self.model;
+        let reason = match valuation_exists {
+            true => self.why_blocked(&model.initialisation),
+            false => self.why_no_solution(&model.constants, &conjunction(&model.properties)),
+        };
+        Explanation { reason, ..Explanation::default() }
+    }
+
+    fn mend_of_invariant(&self, last: Action) -> String {
+        let Action::Operation(position) = last else {
+            return "the INITIALISATION must give values that satisfy the INVARIANT".to_owned();
+        };
+        let operation = &self.model.operations[position as usize];
+        match operation.guard.conjuncts().is_empty() {
+            true => format!("`{}` can always run: does it lack a precondition (PRE … THEN … END)?", operation.name),
+            false => {
+                format!("is the precondition of `{}` too weak, or does it leave a variable behind?", operation.name)
+            }
+        }
+    }
+
+    fn in_step(&mut self, fault: &Fault, open: &[Name], guard: &Term, body: &Subst) -> Explanation {
+        let reason = self.trouble_under(fault, open, guard, body);
+        if fault.kind != FaultKind::Undefined {
+            return Explanation { reason, ..Explanation::default() };
+        }
+        let mut terms = vec![guard];
+        let mut in_condition = contains(guard, fault.span);
+        body.walk(&mut |subst| {
+            let assigns = matches!(*subst.kind, SubstKind::Assign(_) | SubstKind::Call { .. });
+            in_condition |= !assigns && subst.terms().iter().any(|term| contains(term, fault.span));
+            terms.extend(subst.terms());
+        });
+        let mut explanation = self.undefined(reason, &terms, fault.span, !in_condition);
+        if fault.action == Some(Action::Initialisation) && !in_condition {
+            explanation.help = None;
+        }
+        explanation
+    }
+
+    fn trouble_under(&mut self, fault: &Fault, names: &[Name], condition: &Term, body: &Subst) -> Option<Reason> {
+        if let Some(reason) = self.why_undefined_under(names, &condition.conjuncts(), fault.span) {
+            return Some(reason);
+        }
+        let candidates = reaches(body, fault.span).then(|| self.solutions(names, condition, MOST_CANDIDATES))??;
+        candidates.iter().find_map(|values| self.with(names, values, |this| this.trouble(fault, body)))
+    }
+
+    /// What goes wrong at the fault's place within a substitution.
+    fn trouble(&mut self, fault: &Fault, subst: &Subst) -> Option<Reason> {
+        if !reaches(subst, fault.span) {
+            return None;
+        }
+        match &*subst.kind {
+            SubstKind::Any { names, condition, body, .. } => return self.trouble_under(fault, names, condition, body),
+            SubstKind::Assert { condition, .. } | SubstKind::While { invariant: condition, .. }
+                if fault.kind != FaultKind::Undefined
+                    && (subst.span == fault.span || contains(condition, fault.span))
+                    && self.holds(condition) == Some(false) =>
+            {
+                return Some(self.why(condition, false));
+            }
+            _ => {}
+        }
+        let own = subst.terms().into_iter().find_map(|term| self.why_undefined(term, fault.span));
+        own.or_else(|| self.descend(subst, &mut |this, part| this.trouble(fault, part)))
+    }
+
+    /// Calls `visit` on the parts that run, each with the values that it starts from, until one has an answer.
+    pub(super) fn descend(
+        &mut self,
+        subst: &Subst,
+        visit: &mut dyn FnMut(&mut Self, &Subst) -> Option<Reason>,
+    ) -> Option<Reason> {
+        self.with(&[], &[], |this| match &*subst.kind {
+            SubstKind::Sequence(parts) => parts.iter().find_map(|part| {
+                let answer = visit(this, part);
+                this.pass(part);
+                answer
+            }),
+            SubstKind::If { branches, otherwise } => {
+                let branch = this.branch(branches, otherwise)?;
+                visit(this, branch)
+            }
+            SubstKind::Call { operation, arguments, .. } => {
+                let values: Vec<_> = arguments.iter().map(|argument| this.value(argument)).collect();
+                operation.parameters.iter().zip(values).for_each(|(name, value)| this.bind(name, value));
+                visit(this, &operation.body)
+            }
+            SubstKind::While { body, .. } => {
+                body.writes().iter().for_each(|name| this.bind(name, None));
+                visit(this, body)
+            }
+            _ => subst.children().into_iter().find_map(|part| visit(this, part)),
+        })
+    }
+
+    fn branch<'s>(&mut self, branches: &'s [(Term, Subst)], otherwise: &'s Subst) -> Option<&'s Subst> {
+        for (condition, branch) in branches {
+            if self.holds(condition)? {
+                return Some(branch);
+            }
+        }
+        Some(otherwise)
+    }
+
+    /// Moves past a substitution. What plain assignments write stays known; what anything else writes is lost.
+    fn pass(&mut self, subst: &Subst) {
+        match &*subst.kind {
+            SubstKind::Assign(pairs) => {
+                let values: Vec<_> = pairs.iter().map(|(_, value)| self.value(value)).collect();
+                pairs.iter().zip(values).for_each(|((name, _), value)| self.bind(name, value));
+            }
+            SubstKind::Sequence(parts) => parts.iter().for_each(|part| self.pass(part)),
+            SubstKind::If { branches, otherwise } if let Some(branch) = self.branch(branches, otherwise) => {
+                self.pass(branch)
+            }
+            _ => subst.writes().iter().for_each(|name| self.bind(name, None)),
+        }
+    }
+}
+
+fn conjunction(conjuncts: &[Conjunct]) -> Term {
+    Term::all(conjuncts.iter().map(|conjunct| conjunct.term.clone()).collect())
+}
+
+fn reaches(subst: &Subst, place: Span) -> bool {
+    subst.span == place
+        || subst.terms().into_iter().any(|term| contains(term, place))
+        || subst.children().into_iter().any(|child| reaches(child, place))
+}

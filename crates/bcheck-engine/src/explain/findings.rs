@@ -1,0 +1,73 @@
+//! Findings with their explanations. Each concerns the state at the end of a path.
+use super::{Explainer, Explanation};
+use crate::replay::{SavedAction, SavedStep};
+use crate::trace::{Transition, bindings, last_state};
+use crate::{Finding, finding};
+use bcheck_eval::{Action, Fault, Phase, Program, Worker};
+use bcheck_model::Span;
+use bcheck_syntax::SourceMap;
+
+pub(crate) fn fault(
+    program: &Program,
+    sources: &SourceMap,
+    worker: &mut Worker,
+    path: &[Transition],
+    fault: &Fault,
+) -> Finding {
+    let attempt = fault.action.map(|action| match action {
+        Action::Setup => SavedStep { action: SavedAction::Setup, ..SavedStep::default() },
+        Action::Initialisation => SavedStep::default(),
+        Action::Operation(position) => {
+            let operation = &program.model().operations[position as usize];
+            let arguments =
+                bindings(program.model(), &operation.parameters, fault.arguments.as_deref().unwrap_or_default());
+            SavedStep { action: SavedAction::Operation(operation.name.clone()), arguments, ..SavedStep::default() }
+        }
+    });
+    let finding = Finding { attempt, ..finding::of_fault(program, worker, path, fault) };
+    let last = path.last().map(|transition| transition.action);
+    finding.explained(Explainer::new(program, sources, worker, last_state(path)).fault(fault, last))
+}
+
+pub(crate) fn deadlock(program: &Program, sources: &SourceMap, worker: &mut Worker, path: &[Transition]) -> Finding {
+    let finding = finding::deadlock(program, worker, path);
+    let mut explainer = Explainer::new(program, sources, worker, last_state(path));
+    finding.explained(match program.phase(last_state(path)) {
+        Phase::Running => Explanation { disabled: explainer.deadlock(), ..Explanation::default() },
+        _ => explainer.no_initial_state(true),
+    })
+}
+
+/// `valuation` is a state that INITIALISATION starts from, if PROPERTIES have a solution.
+pub(crate) fn no_initial_state(program: &Program, sources: &SourceMap, valuation: Option<&[u8]>) -> Finding {
+    let mut finding = finding::no_initial_state(program.model(), valuation.is_some());
+    let mut worker = program.worker();
+    let mut explainer = Explainer::new(program, sources, &mut worker, valuation.unwrap_or_default());
+    let explanation = explainer.no_initial_state(valuation.is_some());
+    if let Some(reason) = explanation.reason.as_ref().filter(|reason| reason.span != Span::NONE) {
+        finding.span = reason.span;
+    }
+    Finding { attempt: Some(SavedStep::default()), ..finding.explained(explanation) }
+}
+
+impl Finding {
+    pub(crate) fn explained(self, explanation: Explanation) -> Finding {
+        let Explanation { reason, disabled, help } = explanation;
+        let label = reason.as_ref().map_or(self.label, |reason| reason.summary());
+        Finding { label, reason, disabled, help: help.or(self.help), ..self }
+    }
+
+    /// The reason, or each operation's, in words.
+    pub fn why(&self) -> Vec<super::Line> {
+        let mut lines = self.reason.as_ref().map_or_else(Vec::new, super::Reason::lines);
+        for super::Disabled { operation, reason } in &self.disabled {
+            let first = lines.len();
+            match reason {
+                Some(reason) => lines.extend(reason.lines()),
+                None => lines.push(super::Line { depth: 0, text: "its body has no outcome".to_owned() }),
+            }
+            lines[first].text.insert_str(0, &format!("{operation}: "));
+        }
+        lines
+    }
+}

@@ -1,0 +1,90 @@
+use crate::explain::clip;
+use crate::{Report, Trace};
+
+/// A trace as a file gives it: names and values are text that nothing has checked yet.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct SavedTrace {
+    pub steps: Vec<SavedStep>,
+}
+
+/// What a step demands of a transition. Whatever it does not list is free.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct SavedStep {
+    pub action: SavedAction,
+    pub arguments: Vec<(String, String)>,
+    pub results: Vec<(String, String)>,
+    /// Constants after the set-up, and variables after any other step.
+    pub state: Vec<(String, String)>,
+    pub unchanged: Vec<String>,
+    /// Predicates over the parameters, the results and the state after the step.
+    pub predicates: Vec<String>,
+    pub postconditions: Vec<Postcondition>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum SavedAction {
+    Setup,
+    #[default]
+    Initialisation,
+    Operation(String),
+}
+
+/// A test of the state after a step.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Postcondition {
+    Predicate(String),
+    /// Whether an operation can run with parameters that satisfy the predicate. An empty one allows any.
+    Enabled {
+        operation: String,
+        predicate: String,
+        expected: bool,
+    },
+}
+
+impl Report {
+    /// The trace that this report shows first.
+    pub fn first_trace(&self) -> Option<&Trace> {
+        self.findings.first().or(self.refusal.as_deref()).map(|finding| &finding.trace).or(self.trace.as_ref())
+    }
+
+    /// That trace, to save. A step that goes wrong is its last, so that a replay meets the same fault.
+    pub fn saved_trace(&self) -> Option<SavedTrace> {
+        let mut saved = SavedTrace::from(self.first_trace()?);
+        saved.steps.extend(self.findings.first().and_then(|finding| finding.attempt.clone()));
+        Some(saved)
+    }
+}
+
+impl From<&Trace> for SavedTrace {
+    fn from(trace: &Trace) -> SavedTrace {
+        let setup = SavedStep { action: SavedAction::Setup, state: trace.constants.clone(), ..SavedStep::default() };
+        let mut steps: Vec<SavedStep> = (!trace.constants.is_empty()).then_some(setup).into_iter().collect();
+        steps.extend(trace.steps.first().map(|first| SavedStep { state: first.state.clone(), ..SavedStep::default() }));
+        for [before, step] in trace.steps.array_windows() {
+            let (kept, changed): (Vec<_>, Vec<_>) =
+                step.state.iter().zip(&before.state).partition(|(new, old)| new == old);
+            steps.push(SavedStep {
+                action: SavedAction::Operation(step.operation.clone()),
+                arguments: step.arguments.clone(),
+                results: step.results.clone(),
+                state: changed.into_iter().map(|(new, _)| new.clone()).collect(),
+                unchanged: kept.into_iter().map(|((name, _), _)| name.clone()).collect(),
+                ..SavedStep::default()
+            });
+        }
+        SavedTrace { steps }
+    }
+}
+
+impl SavedStep {
+    /// The step in a sentence: `pay(coin = large)`.
+    pub fn title(&self) -> String {
+        let arguments: Vec<String> = self.arguments.iter().map(|(name, value)| format!("{name} = {value}")).collect();
+        match &self.action {
+            SavedAction::Setup => "the set-up of the constants".to_owned(),
+            SavedAction::Initialisation => "INITIALISATION".to_owned(),
+            SavedAction::Operation(name) if arguments.is_empty() => format!("`{name}`"),
+            SavedAction::Operation(name) => format!("`{name}({})`", clip(&arguments.join(", "), 60)),
+        }
+    }
+}
