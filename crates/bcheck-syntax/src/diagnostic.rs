@@ -39,6 +39,10 @@ impl Diagnostic {
         Self { severity: Severity::Error, kind, message: message.into(), labels: Vec::new(), help: None }
     }
 
+    pub(crate) fn syntax(message: impl Into<String>) -> Self {
+        Self::error(DiagnosticKind::Syntax, message)
+    }
+
     pub fn warning(kind: DiagnosticKind, message: impl Into<String>) -> Self {
         Self { severity: Severity::Warning, ..Self::error(kind, message) }
     }

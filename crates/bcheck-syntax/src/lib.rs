@@ -5,13 +5,15 @@ pub mod ast; // The trees.
 mod decode; // Bytes to text.
 mod definitions; // The table of DEFINITIONS, and their expansion.
 mod diagnostic; // What is wrong, where, and what to do next.
+mod lexer; // Text to tokens.
 pub mod limits; // How large an input may be.
-mod parse; // Text to trees.
+mod mistakes; // Why the parser stopped, in B's words.
+mod parser; // Tokens to trees.
 mod source_map; // All the files, end to end.
 mod span; // Places in the source map.
 
 pub use definitions::Definitions;
 pub use diagnostic::{Diagnostic, DiagnosticKind, Label, Severity};
-pub use parse::{Pragmas, parse_definition_file, parse_formula, parse_machine};
+pub use parser::{Pragmas, parse_definition_file, parse_formula, parse_machine};
 pub use source_map::{Expansion, Location, SourceFile, SourceMap, check_file_size};
 pub use span::Span;

@@ -1,4 +1,5 @@
 //! The stated limits on input, far above real use. Each is refused quickly, with a `limit` diagnostic.
+use crate::{Diagnostic, DiagnosticKind, Span};
 
 /// The size of one file.
 pub const MAX_FILE_BYTES: usize = 64 << 20;
@@ -12,3 +13,9 @@ pub const MAX_EXPANDED_NODES: usize = 2_000_000;
 
 /// The digits of one number.
 pub const MAX_DIGITS: usize = 100_000;
+
+pub(crate) fn too_deep(span: Span) -> Diagnostic {
+    Diagnostic::error(DiagnosticKind::Limit, format!("this nests more than {MAX_NESTING} levels deep, which is the limit"))
+        .at(span, "")
+        .help("each operator of a chain such as `a + b + c` is a level: use SIGMA or union(...) on a set, or give names to parts of it")
+}

@@ -107,6 +107,35 @@ impl Formula {
         Formula::new(FormulaKind::Operator(operator, operands), span)
     }
 
+    /// Adds an operand to a chain of `&` or `or`, in constant time.
+    pub(crate) fn push_operand(&mut self, operand: Formula, span: Span) {
+        if let FormulaKind::Operator(_, operands) = &mut self.kind {
+            self.depth = self.depth.max(operand.depth + 1);
+            self.span = span;
+            operands.push(operand);
+        }
+    }
+
+    /// The names of `x`, `x, y` or `x |-> y`; or else the part that is no name.
+    pub(crate) fn as_names(&self) -> Result<Vec<Identifier>, Span> {
+        match self.as_operator() {
+            Some((Operator::Pair, [left, right])) => {
+                let mut names = left.as_names()?;
+                names.push(right.as_name().ok_or(right.span)?);
+                Ok(names)
+            }
+            _ => Ok(vec![self.as_name().ok_or(self.span)?]),
+        }
+    }
+
+    /// The name and arguments of `op` or `op(a, b)`.
+    pub(crate) fn into_call(self) -> Option<(Identifier, Vec<Formula>)> {
+        match self.kind {
+            FormulaKind::Apply(function, arguments) => Some((function.as_name()?, arguments)),
+            _ => Some((self.as_name()?, Vec::new())),
+        }
+    }
+
     /// How deeply this formula nests.
     pub fn depth(&self) -> u32 {
         self.depth

@@ -1,0 +1,128 @@
+use super::build::{Builder, Piece};
+use super::grammar::PieceParser;
+use super::nesting::depth_after;
+use crate::ast::{Formula, Operator};
+use crate::lexer::{Clause, Kind, Notes, Start, Token, lex};
+use crate::mistakes::Failure;
+use crate::{Diagnostic, Pragmas, SourceFile, Span};
+use lalrpop_util::ParseError;
+use std::ops::Range;
+
+/// More errors than this in one file help nobody, and explaining each takes time.
+const MOST_ERRORS: usize = 20;
+
+pub struct Reader<'f> {
+    pub file: &'f SourceFile,
+    pub text: Span,
+    pub tokens: Vec<Token>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// Where the grammar could not go on, and the terminals that it would have taken.
+pub struct Stuck {
+    pub position: usize,
+    pub expected: Vec<String>,
+}
+
+/// A piece, with what the builder had to say about it.
+pub type Attempt = Result<(Piece, Vec<Diagnostic>), Stuck>;
+
+impl<'f> Reader<'f> {
+    pub fn read<T>(
+        file: &'f SourceFile,
+        text: Span,
+        pragmas: Pragmas,
+        diagnostics: &mut Vec<Diagnostic>,
+        what: impl FnOnce(&mut Self) -> Option<T>,
+    ) -> (Option<T>, Notes) {
+        let mut found = Vec::new();
+        let (tokens, notes) = lex(file, text, pragmas, &mut found);
+        let mut reader = Reader { file, text, tokens, diagnostics: found };
+        let tree = what(&mut reader);
+        let place = |diagnostic: &Diagnostic| diagnostic.labels.first().map(|label| label.span.start);
+        reader.diagnostics.sort_by_key(|diagnostic| (diagnostic.severity, place(diagnostic)));
+        diagnostics.extend(reader.diagnostics.into_iter().take(MOST_ERRORS));
+        (tree, notes)
+    }
+
+    pub fn has_said_enough(&self) -> bool {
+        self.diagnostics.len() >= MOST_ERRORS && self.diagnostics.last().is_some_and(Diagnostic::is_error)
+    }
+
+    /// Parses a range of tokens, and reports nothing.
+    pub fn attempt(&self, start: Start, range: Range<usize>) -> Attempt {
+        let tokens = &self.tokens[range.clone()];
+        let marker = Token { kind: Kind::Start(start), start: 0, end: 0 };
+        let stream = [&marker].into_iter().chain(tokens).map(|token| (token.start, token.kind, token.end));
+        let mut builder = Builder { file: self.file, diagnostics: Vec::new() };
+        let position = |offset: u32| range.start + tokens.partition_point(|token| token.start < offset);
+        match PieceParser::new().parse(&mut builder, stream) {
+            Ok(piece) => Ok((piece, builder.diagnostics)),
+            Err(ParseError::UnrecognizedEof { expected, .. }) => Err(Stuck { position: range.end, expected }),
+            Err(ParseError::UnrecognizedToken { token: (offset, ..), expected }) => {
+                Err(Stuck { position: position(offset), expected })
+            }
+            Err(ParseError::ExtraToken { token: (offset, ..) } | ParseError::InvalidToken { location: offset }) => {
+                Err(Stuck { position: position(offset), expected: Vec::new() })
+            }
+        }
+    }
+
+    /// Parses a range of tokens, and reports what is wrong with it.
+    pub fn piece(&mut self, start: Start, range: Range<usize>, clause: Option<Clause>) -> Option<Piece> {
+        let attempt = self.attempt(start, range.clone());
+        self.accept(attempt, start, range, clause)
+    }
+
+    pub fn accept(
+        &mut self,
+        attempt: Attempt,
+        start: Start,
+        range: Range<usize>,
+        clause: Option<Clause>,
+    ) -> Option<Piece> {
+        match attempt {
+            Ok((piece, diagnostics)) => {
+                self.diagnostics.extend(diagnostics);
+                Some(piece)
+            }
+            Err(Stuck { position, expected }) => {
+                let (file, text, tokens) = (self.file, self.text, &self.tokens[..]);
+                let failure = Failure { file, text, tokens, range, position, expected, start, clause };
+                self.diagnostics.push(failure.explain());
+                None
+            }
+        }
+    }
+
+    /// After an error it reads on from the next conjunct, to find more.
+    pub fn formula(&mut self, start: Start, mut range: Range<usize>, clause: Option<Clause>) -> Option<Formula> {
+        let whole = range.clone();
+        loop {
+            let attempt = self.attempt(start, range.clone());
+            let next = attempt.as_ref().err().and_then(|stuck| self.next_conjunct(range.clone(), stuck.position));
+            if let Some(Piece::Formula(formula)) = self.accept(attempt, start, range.clone(), clause) {
+                return (range == whole).then_some(formula);
+            }
+            range.start = next.filter(|_| clause.is_some() && !self.has_said_enough())?;
+        }
+    }
+
+    fn next_conjunct(&self, range: Range<usize>, after: usize) -> Option<usize> {
+        // An assignment ahead means that a clause's keyword is misspelt, and what follows is no predicate.
+        if self.tokens[after..range.end].iter().any(|token| token.kind == Kind::Becomes) {
+            return None;
+        }
+        let mut depth = 0;
+        let line = self.file.line_of(self.tokens.get(after)?.start);
+        let conjunction = range.into_iter().find(|position| {
+            let token = self.tokens[*position];
+            depth = depth_after(depth, token);
+            *position > after
+                && depth == 0
+                && token.kind == Kind::Junction(Operator::And)
+                && self.tokens.get(position + 1).is_some_and(|next| self.file.line_of(next.start) > line)
+        });
+        Some(conjunction? + 1)
+    }
+}
