@@ -1,10 +1,13 @@
 //! From a predicate and its unknowns to its solutions. Internal to bcheck; start at [`plan`].
 //!
 //! Invariant: a plan yields each solution once, in a fixed order, or says that a window cut it short.
+mod linear; // Integer terms as sums.
 mod plan; // Plans, as data over the model's terms.
 mod planner; // Decides which conjunct generates which unknown.
 mod search; // Propagation and search, for what a plain plan is too slow for.
+mod survey; // Guesses at sizes, and which terms cannot be undefined.
 mod symbolic; // Answers questions about large and infinite sets without building them.
+mod terms; // Short ways to build terms.
 mod value; // Values as plain trees.
 
 pub use plan::{Generator, Plan, Step};

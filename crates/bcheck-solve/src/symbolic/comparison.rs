@@ -1,0 +1,165 @@
+use super::application::is_function;
+use super::members::membership;
+use crate::survey::Survey;
+use crate::terms::{
+    all, any, domain, element_of, for_all, fresh, inverse, is_empty, is_universe, not, parts, range, relate,
+};
+use bcheck_model::{Binder, Kind, Name, Op, Term};
+
+pub fn compare(op: Op, left: &Term, right: &Term, survey: &Survey) -> Option<Term> {
+    let symbolic = |side| survey.is_symbolic(side);
+    match op {
+        Op::Member if symbolic(left) => symbolic_member(left, right, survey),
+        Op::Member if !is_testable(right, survey) && symbolic(right) => membership(left, right, survey),
+        Op::Subset if symbolic(left) => Some(inclusion(left, right, survey)),
+        Op::ProperSubset if symbolic(left) || symbolic(right) => {
+            Some(all([subset(left, right), not(&subset(right, left))]))
+        }
+        Op::Equal if symbolic(left) || symbolic(right) => Some(if alike(left, right, &mut Vec::new()) {
+            Term::truth(true)
+        } else if !left.ty().is_set() {
+            all(parts(left).iter().zip(&parts(right)).map(|(left, right)| left.equals(right)))
+        } else if symbolic(left) {
+            all([subset(right, left), subset(left, right)])
+        } else {
+            all([subset(left, right), subset(right, left)])
+        }),
+        _ => None,
+    }
+}
+
+fn subset(small: &Term, large: &Term) -> Term {
+    relate(Op::Subset, small, large)
+}
+
+/// Whether the evaluator tests membership of the set as it stands.
+fn is_testable(set: &Term, survey: &Survey) -> bool {
+    match set.kind() {
+        Kind::Binder(binder, _, _, body) => {
+            *binder == Binder::Comprehension || (*binder == Binder::Lambda && !survey.is_symbolic(body))
+        }
+        Kind::Op(op, _) => {
+            !matches!(op, Op::SetOf | Op::Domain | Op::Range | Op::Image | Op::Composition | Op::Override)
+        }
+        _ => true,
+    }
+}
+
+/// Whether two terms differ only in the names that they bind.
+fn alike(left: &Term, right: &Term, renamed: &mut Vec<(Name, Name)>) -> bool {
+    if renamed.is_empty() && left == right {
+        return true;
+    }
+    let same_head = match (left.kind(), right.kind()) {
+        (Kind::Name(a), Kind::Name(b)) => {
+            return renamed.iter().rev().find(|(x, y)| x == a || y == b).map_or(a == b, |(x, y)| x == a && y == b);
+        }
+        (Kind::Op(a, first), Kind::Op(b, second)) => a == b && first.len() == second.len(),
+        (Kind::Binder(a, first, ..), Kind::Binder(b, second, ..)) => {
+            a == b && first.iter().map(Name::ty).eq(second.iter().map(Name::ty))
+        }
+        (Kind::Let(..), Kind::Let(..)) => true,
+        (a, b) => a == b,
+    };
+    let outer = renamed.len();
+    renamed.extend(left.bound_names().iter().cloned().zip(right.bound_names().iter().cloned()));
+    let same = same_head
+        && left.ty() == right.ty()
+        && left.children().zip(right.children()).all(|(a, b)| alike(a, b, renamed));
+    renamed.truncate(outer);
+    same
+}
+
+fn inclusion(small: &Term, large: &Term, survey: &Survey) -> Term {
+    if is_universe(large) || alike(small, large, &mut Vec::new()) {
+        return Term::truth(true);
+    }
+    match (small.as_op(), large.as_op()) {
+        (Some((Op::Union, sides)), _) => all(sides.iter().map(|side| subset(side, large))),
+        (Some((Op::SetOf, elements)), _) => all(elements.iter().map(|element| element.member_of(large))),
+        (_, Some((Op::Intersection, sides))) => all(sides.iter().map(|side| subset(small, side))),
+        (Some((Op::Product | Op::Records, inner)), Some((Op::Product | Op::Records, outer))) => {
+            any([all(inner.iter().zip(outer).map(|(a, b)| subset(a, b)))].into_iter().chain(inner.iter().map(is_empty)))
+        }
+        (_, Some((Op::Product, [from, to]))) => all([subset(&domain(small), from), subset(&range(small), to)]),
+        // Each element of the inner set makes a set or sequence of its own.
+        (Some((a, [inner])), Some((b, [outer]))) if grows_with_its_base(a, b) => subset(inner, outer),
+        _ => match small.with_fresh_names().kind() {
+            Kind::Binder(Binder::Comprehension | Binder::Collect, names, condition, body) => {
+                let known = condition
+                    .conjuncts()
+                    .iter()
+                    .any(|conjunct| alike(conjunct, &body.member_of(large), &mut Vec::new()));
+                if known { Term::truth(true) } else { for_all(names, condition.clone(), body.member_of(large)) }
+            }
+            _ => {
+                let names = [element_of(small)];
+                let element = Term::tuple(&names);
+                let simpler = super::describe(small, survey);
+                simpler.map_or_else(
+                    || for_all(&names, element.member_of(small), element.member_of(large)),
+                    |set| subset(&set, large),
+                )
+            }
+        },
+    }
+}
+
+/// Whether `inner(A) <: outer(B)` says just that `A <: B`.
+fn grows_with_its_base(inner: Op, outer: Op) -> bool {
+    match (inner, outer) {
+        (Op::Subsets { non_empty: a, finite: b }, Op::Subsets { non_empty: c, finite: d }) => a >= c && b >= d,
+        (
+            Op::Sequences { non_empty: a, injective: b, surjective: false },
+            Op::Sequences { non_empty: c, injective: d, surjective: false },
+        ) => a >= c && b >= d,
+        _ => inner == Op::Identity && outer == Op::Identity,
+    }
+}
+
+fn symbolic_member(element: &Term, set: &Term, survey: &Survey) -> Option<Term> {
+    if is_universe(set) {
+        return Some(Term::truth(true));
+    }
+    let only_if = |wanted: bool, condition: &dyn Fn() -> Term| if wanted { condition() } else { Term::truth(true) };
+    match set.as_op() {
+        Some((Op::Subsets { non_empty, finite }, [base])) => Some(all([
+            subset(element, base),
+            only_if(non_empty, &|| not(&is_empty(element))),
+            only_if(finite, &|| Term::predicate(Op::Finite, vec![element.clone()])),
+        ])),
+        Some((Op::Relations { functional, total, injective, surjective }, [from, to])) => Some(all([
+            only_if(!is_universe(from), &|| subset(&domain(element), from)),
+            only_if(total, &|| subset(from, &domain(element))),
+            only_if(functional, &|| functionality(element, survey)),
+            only_if(!is_universe(to), &|| subset(&range(element), to)),
+            only_if(injective, &|| functionality(&inverse(element), survey)),
+            only_if(surjective, &|| subset(to, &range(element))),
+        ])),
+        Some((Op::Sequences { .. }, _)) => {
+            super::counting::finiteness(element, survey).filter(|finite| *finite == Term::truth(false))
+        }
+        _ => membership(element, set, survey),
+    }
+}
+
+/// That a relation gives no argument two values.
+fn functionality(relation: &Term, survey: &Survey) -> Term {
+    if is_function(relation) {
+        return Term::truth(true);
+    }
+    let agree = |first: &Term, second: &Term| {
+        let (from, to) = relation.ty().sides();
+        let names =
+            [("argument", from), ("result", to), ("other", to)].map(|(text, ty)| fresh(text, ty, relation.span()));
+        let [x, y, z] = names.each_ref().map(Term::name);
+        for_all(&names, all([x.paired_with(&y).member_of(first), x.paired_with(&z).member_of(second)]), y.equals(&z))
+    };
+    match relation.as_op() {
+        Some((Op::Union, [left, right])) if survey.is_symbolic(relation) => {
+            all([functionality(left, survey), functionality(right, survey), agree(left, right)])
+        }
+        Some((Op::Override, [old, new])) if is_function(old) => functionality(new, survey),
+        _ => agree(relation, relation),
+    }
+}

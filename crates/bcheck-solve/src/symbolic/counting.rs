@@ -1,0 +1,251 @@
+use super::describe;
+use super::members::domain_of_lambda;
+use super::stretches::Stretches;
+use crate::survey::Survey;
+use crate::terms::{
+    all, any, as_truth, binder, calculate, conditional, empty, equation_sides, exists, fresh, interval, is_empty,
+    measure, not, sharing,
+};
+use bcheck_model::{Binder, Kind, Name, Op, Span, Term, Type};
+
+/// A predicate that says whether the set is finite, if its form tells.
+pub fn finiteness(set: &Term, survey: &Survey) -> Option<Term> {
+    if !survey.is_symbolic(set) {
+        // Building the set shows it, unless the guess of its size was wrong.
+        let is_plain =
+            set.as_name().is_some() || matches!(set.as_op(), Some((Op::SetOf | Op::Interval | Op::Universe, _)));
+        return Some(if is_plain && survey.is_total(set) {
+            Term::truth(true)
+        } else {
+            Term::predicate(Op::Finite, vec![set.clone()])
+        });
+    }
+    if set.ty().is_finite() {
+        return Some(Term::truth(true));
+    }
+    if let Some(stretches) = Stretches::of(set, survey) {
+        return Some(Term::truth(stretches.count().is_some()));
+    }
+    let of = |part: &Term| finiteness(part, survey);
+    if let Kind::Binder(Binder::Comprehension | Binder::Lambda, names, condition, _) = set.kind() {
+        return solutions_finiteness(names, condition, survey);
+    }
+    match set.as_op()? {
+        (Op::Universe, _) => Some(Term::truth(survey.universe_size(set.ty().element()).is_finite())),
+        (Op::From, _) => Some(Term::truth(false)),
+        (Op::Interval | Op::SetOf | Op::SequenceOf | Op::Sequences { surjective: true, .. }, _) => {
+            Some(Term::truth(true))
+        }
+        (Op::Union, [left, right]) => match (of(left), of(right)) {
+            (Some(left), Some(right)) => Some(all([left, right])),
+            (left, right) => left.or(right).filter(|finite| as_truth(finite) == Some(false)),
+        },
+        (Op::Difference, [whole, removed]) if is_finite(removed, survey) => of(whole),
+        (Op::Override, [old, new]) if is_finite(new, survey) && super::application::is_function(old) => of(old),
+        (Op::Subsets { .. } | Op::Identity | Op::Inverse | Op::Sequences { injective: true, .. }, [base]) => of(base),
+        (Op::Sequences { .. }, [items]) => Some(is_empty(items)),
+        (Op::Product | Op::Records, parts) => {
+            let each = all(parts.iter().map(of).collect::<Option<Vec<Term>>>()?);
+            Some(any([each].into_iter().chain(parts.iter().map(is_empty))))
+        }
+        (Op::Relations { .. }, sides) if sides.iter().all(|side| is_finite(side, survey)) => Some(Term::truth(true)),
+        (Op::Relations { total, surjective: false, .. }, [from, to]) if !total || is_finite(from, survey) => {
+            Some(any([all([of(from)?, of(to)?]), is_empty(from), is_empty(to)]))
+        }
+        (Op::If, [condition, then, otherwise]) => Some(conditional(condition, &of(then)?, &of(otherwise)?)),
+        _ => of(&describe(set, survey)?),
+    }
+}
+
+/// Whether a set is finite by its form, or else is built and so seen to be.
+fn is_finite(set: &Term, survey: &Survey) -> bool {
+    !survey.is_symbolic(set) || finiteness(set, survey).as_ref().and_then(as_truth) == Some(true)
+}
+
+/// If one name is free to take infinitely many values, there are infinitely many solutions or none.
+fn solutions_finiteness(names: &[Name], condition: &Term, survey: &Survey) -> Option<Term> {
+    let mut conjuncts = condition.conjuncts();
+    if let ([name], [only]) = (names, &conjuncts[..])
+        && let Some((Op::Member, [element, set])) = only.as_op()
+        && element.as_name() == Some(name)
+        && !set.mentions(name)
+    {
+        return finiteness(set, survey);
+    }
+    // A name that one equation defines and nothing else constrains neither adds nor removes solutions.
+    let mut defined = Vec::new();
+    for name in names.iter().rev() {
+        let defines = |(side, value): (&Term, &Term)| {
+            side.as_name() == Some(name) && !value.mentions(name) && survey.is_total(value)
+        };
+        let about: Vec<usize> = (0..conjuncts.len()).filter(|&index| conjuncts[index].mentions(name)).collect();
+        if let [index] = about[..]
+            && equation_sides(&conjuncts[index]).any(defines)
+        {
+            conjuncts.remove(index);
+            defined.push(name);
+        }
+    }
+    let is_free = |name: &Name| {
+        let own: Vec<Term> = conjuncts.iter().filter(|conjunct| conjunct.mentions(name)).cloned().collect();
+        let values = if own.is_empty() {
+            Term::universe(name.ty())
+        } else {
+            domain_of_lambda(std::slice::from_ref(name), &all(own))
+        };
+        let is_alone = !names.iter().any(|other| values.mentions(other));
+        let finite = match values.kind() {
+            Kind::Binder(Binder::Comprehension, ..) => Stretches::of(&values, survey).map(|set| set.count().is_some()),
+            _ => finiteness(&values, survey).as_ref().and_then(as_truth),
+        };
+        is_alone && finite == Some(false)
+    };
+    names.iter().filter(|name| !defined.contains(name)).any(is_free).then(|| not(&exists(names, condition.clone())))
+}
+
+pub fn card(set: &Term, survey: &Survey) -> Option<Term> {
+    let size = |part: &Term| measure(Op::Card, part).at(set.span());
+    let with_sizes = |from: &Term, to: &Term, count: &dyn Fn(&Term, &Term) -> Term| {
+        sharing(&size(from), |from| sharing(&size(to), |to| count(from, to)))
+    };
+    let finite = |part: &Term| is_finite(part, survey);
+    let product = |parts: &[Term]| {
+        parts.iter().fold(Term::int(1), |product, part| calculate(Op::Multiply, &size(part), &product))
+    };
+    match set.as_op() {
+        Some((Op::Interval | Op::From, _)) => return None,
+        Some((Op::Subsets { non_empty, .. }, [base])) => {
+            return Some(minus(&power_of_two(&size(base)), u8::from(non_empty)));
+        }
+        Some((Op::Product | Op::Records, parts)) if parts.iter().all(finite) => return Some(product(parts)),
+        Some((Op::Product | Op::Records, parts)) => {
+            return Some(conditional(&any(parts.iter().map(is_empty)), &Term::int(0), &product(parts)));
+        }
+        Some((arrow @ Op::Relations { surjective, .. }, [from, to])) if finite(from) && (finite(to) || !surjective) => {
+            let count = with_sizes(from, to, &|from, to| relation_count(arrow, from, to));
+            return Some(if finite(to) { count } else { conditional(&is_empty(from), &Term::int(1), &count) });
+        }
+        Some((Op::Sequences { non_empty, injective: true, surjective }, [items])) if !surjective || finite(items) => {
+            return Some(sharing(&size(items), |items| {
+                let shortest = if surjective { items.clone() } else { Term::int(u8::from(non_empty)) };
+                series(Binder::Sum, &shortest, items, &|length| falling(items, length))
+            }));
+        }
+        Some((Op::Sequences { non_empty, injective: false, .. }, [items])) => {
+            return Some(conditional(&is_empty(items), &Term::int(u8::from(!non_empty)), &infinite_card(set.span())));
+        }
+        _ if !survey.is_symbolic(set) => return None,
+        _ => {}
+    }
+    if let Some(count) = Stretches::of(set, survey).and_then(|stretches| stretches.count()) {
+        return Some(Term::int(count));
+    }
+    match (set.kind(), set.as_op()) {
+        (_, Some((Op::Universe, _))) => whole_type(set.ty().element()).as_ref().map(size),
+        (_, Some((Op::Identity | Op::Inverse, [base]))) => Some(size(base)),
+        (_, Some((Op::If, [condition, then, otherwise]))) => {
+            Some(conditional(condition, &size(then), &size(otherwise)))
+        }
+        (_, Some((Op::SetOf, [_]))) => Some(Term::int(1)),
+        (_, Some((Op::SequenceOf, items))) => Some(Term::int(items.len())),
+        (Kind::Binder(Binder::Lambda, names, condition, _), _) => Some(size(&domain_of_lambda(names, condition))),
+        (Kind::Binder(Binder::Comprehension, names, condition, _), _) if domain_of_lambda(names, condition) != *set => {
+            Some(size(&domain_of_lambda(names, condition)))
+        }
+        (_, Some((Op::Difference, [whole, removed]))) if finite(whole) && !survey.is_symbolic(removed) => {
+            let common = crate::terms::combine(Op::Intersection, removed, whole);
+            Some(calculate(Op::Subtract, &size(whole), &size(&common)))
+        }
+        _ => {
+            let finite = finiteness(set, survey)?;
+            match (as_truth(&finite), finite.as_op()) {
+                (Some(false), _) => Some(infinite_card(set.span())),
+                // The set is infinite unless it is empty.
+                (_, Some((Op::Not, [some]))) if matches!(some.kind(), Kind::Binder(Binder::Exists, names, ..) if names == set.bound_names()) => {
+                    Some(conditional(some, &infinite_card(set.span()), &Term::int(0)))
+                }
+                _ => None,
+            }
+        }
+    }
+}
+
+/// The universe of a compound type, written with those of its parts.
+fn whole_type(ty: &Type) -> Option<Term> {
+    let (op, parts) = match ty {
+        Type::Set(element) => (crate::terms::POWER_SET, vec![Term::universe(element)]),
+        Type::Pair(sides) => (Op::Product, vec![Term::universe(&sides.0), Term::universe(&sides.1)]),
+        Type::Record(fields) => (Op::Records, fields.iter().map(|field| Term::universe(&field.1)).collect()),
+        _ => return None,
+    };
+    Some(Term::op(op, parts, Type::set(ty.clone())))
+}
+
+fn infinite_card(span: Span) -> Term {
+    measure(Op::Card, &Term::op(Op::From, vec![Term::int(0)], Type::set(Type::Int)).at(span))
+}
+
+fn minus(term: &Term, amount: u8) -> Term {
+    calculate(Op::Subtract, term, &Term::int(amount))
+}
+
+fn power_of_two(exponent: &Term) -> Term {
+    calculate(Op::Power, &Term::int(2), exponent)
+}
+
+/// A sum or product with one term for each integer between two bounds.
+fn series(kind: Binder, low: &Term, high: &Term, term: &dyn Fn(&Term) -> Term) -> Term {
+    let names = [fresh("index", &Type::Int, high.span())];
+    let index = Term::tuple(&names);
+    binder(kind, &names, index.member_of(&interval(low, high)), term(&index), Type::Int)
+}
+
+/// The ways to pick `count` of `choices` in order.
+fn falling(choices: &Term, count: &Term) -> Term {
+    series(Binder::Product, &Term::int(0), &minus(count, 1), &|taken| calculate(Op::Subtract, choices, taken))
+}
+
+fn binomial(choices: &Term, count: &Term) -> Term {
+    calculate(Op::Divide, &falling(choices, count), &falling(count, count))
+}
+
+/// How many relations an arrow has between sets of these sizes.
+fn relation_count(arrow: Op, from: &Term, to: &Term) -> Term {
+    let Op::Relations { functional, total, injective, surjective } = arrow else { unreachable!("not an arrow") };
+    let (zero, times) = (Term::int(0), |a: &Term, b: &Term| calculate(Op::Multiply, a, b));
+    let into = |targets: &Term| {
+        let choices = if functional { calculate(Op::Add, targets, &Term::int(1)) } else { power_of_two(targets) };
+        calculate(Op::Power, &minus(&choices, u8::from(total)), from)
+    };
+    match (injective, total, surjective) {
+        (true, true, true) => conditional(&from.equals(to), &falling(to, to), &zero),
+        (true, true, false) => falling(to, from),
+        (true, false, true) => falling(from, to),
+        (true, false, false) => {
+            series(Binder::Sum, &zero, from, &|size| times(&binomial(from, size), &falling(to, size)))
+        }
+        (false, _, false) => into(to),
+        // Inclusion and exclusion over the targets that are missed.
+        (false, _, true) => series(Binder::Sum, &zero, to, &|missed| {
+            let signed = times(&calculate(Op::Power, &Term::int(-1), missed), &binomial(to, missed));
+            times(&signed, &into(&calculate(Op::Subtract, to, missed)))
+        }),
+    }
+}
+
+/// `min` or `max` of a symbolic set of integers.
+pub fn extreme(op: Op, set: &Term, survey: &Survey) -> Option<Term> {
+    if matches!(set.as_op(), Some((Op::Interval, _))) || !survey.is_symbolic(set) {
+        return None;
+    }
+    let undefined = || measure(op, &empty(set.ty()));
+    if let Some((Op::From, [low])) = set.as_op() {
+        return Some(if op == Op::Min { low.clone() } else { undefined() });
+    }
+    let stretches = Stretches::of(set, survey)?;
+    let end = match op {
+        Op::Min => stretches.edges.first().filter(|_| !stretches.from_below).cloned(),
+        _ => stretches.edges.last().filter(|_| !stretches.is_unbounded_above()).map(|edge| edge - 1),
+    };
+    Some(end.map_or_else(undefined, Term::int))
+}

@@ -1,0 +1,250 @@
+use super::reduce;
+use crate::survey::Survey;
+use crate::terms::{
+    all, any, binder, combine, comprehension, conditional, domain, element_of, exists, for_all, fresh, image, is_plain,
+    is_universe, not, parts, range, relate, sharing, singleton,
+};
+use bcheck_model::{Binder, Kind, Name, Op, Term, Type};
+use rustc_hash::FxHashMap;
+
+/// `element : set` in terms of the set's operands, unless the set is stored or made of subsets or relations.
+pub fn membership(element: &Term, set: &Term, survey: &Survey) -> Option<Term> {
+    if let Some(simpler) = reduce(set, survey) {
+        return Some(element.member_of(&simpler));
+    }
+    if !is_plain(element) && !survey.is_symbolic(element) {
+        let name = element_of(set);
+        let body = membership(&Term::name(&name), set, survey)?;
+        return Some(Term::new(Kind::Let(name, element.clone(), body), Type::Pred, element.span()));
+    }
+    match set.kind() {
+        Kind::Op(op, operands) => of_set(element, *op, operands)
+            .or_else(|| with_sides(element, |x, y| of_relation(x, y, *op, operands, survey))),
+        Kind::Binder(Binder::Comprehension, names, condition, _) => Some(instance(names, element, condition)),
+        Kind::Binder(Binder::Lambda, names, condition, body) => {
+            with_sides(element, |x, y| Some(instance(names, x, &all([condition.clone(), y.equals(body)]))))
+        }
+        Kind::Binder(..) | Kind::Let(..) => Some(match set.with_fresh_names().kind() {
+            Kind::Binder(Binder::Collect, names, condition, body) => {
+                exists(names, all([condition.clone(), element.equals(body)]))
+            }
+            Kind::Binder(Binder::Union, names, condition, body) => {
+                exists(names, all([condition.clone(), element.member_of(body)]))
+            }
+            Kind::Binder(_, names, condition, body) if survey.is_symbolic(body) => {
+                // An intersection of no sets is undefined, which the same one over an empty body still is.
+                let nothing = crate::terms::empty(set.ty());
+                let defined = binder(Binder::Intersection, names, condition.clone(), nothing.clone(), set.ty().clone());
+                all([
+                    defined.at(set.span()).equals(&nothing),
+                    for_all(names, condition.clone(), element.member_of(body)),
+                ])
+            }
+            Kind::Let(name, value, body) => {
+                Term::new(Kind::Let(name.clone(), value.clone(), element.member_of(body)), Type::Pred, set.span())
+            }
+            _ => return None,
+        }),
+        _ => None,
+    }
+}
+
+/// The predicate with a value put in for the tuple of some names.
+fn instance(names: &[Name], value: &Term, predicate: &Term) -> Term {
+    let mut values = FxHashMap::default();
+    let (mut rest, mut value) = (names, value.clone());
+    while let ([front @ .., last], Some((Op::Pair, [left, right]))) = (rest, value.clone().as_op())
+        && !front.is_empty()
+    {
+        values.insert(last.clone(), right.clone());
+        (rest, value) = (front, left.clone());
+    }
+    if let [only] = rest {
+        values.insert(only.clone(), value);
+        return predicate.substitute(&values);
+    }
+    let sides: Vec<Name> = rest.iter().map(Name::fresh).collect();
+    values.extend(rest.iter().cloned().zip(sides.iter().map(Term::name)));
+    exists(&sides, all([Term::tuple(&sides).equals(&value), predicate.substitute(&values)]))
+}
+
+/// A predicate on the two sides of a pair, which get names if they have none, so that a plan can generate them.
+fn with_sides(pair: &Term, predicate: impl FnOnce(&Term, &Term) -> Option<Term>) -> Option<Term> {
+    if let Some((Op::Pair, [left, right])) = pair.as_op() {
+        return predicate(left, right);
+    }
+    let Type::Pair(types) = pair.ty() else { return None };
+    let sides = [fresh("left", &types.0, pair.span()), fresh("right", &types.1, pair.span())];
+    let body = predicate(&Term::name(&sides[0]), &Term::name(&sides[1]))?;
+    Some(exists(&sides, all([Term::tuple(&sides).equals(pair), body])))
+}
+
+fn some(ty: &Type, near: &Term, predicate: impl FnOnce(&Term) -> Term) -> Term {
+    let name = fresh("element", ty, near.span());
+    exists(std::slice::from_ref(&name), predicate(&Term::name(&name)))
+}
+
+fn maps(relation: &Term, from: &Term, to: &Term) -> Term {
+    from.paired_with(to).member_of(relation)
+}
+
+fn of_set(element: &Term, op: Op, operands: &[Term]) -> Option<Term> {
+    let within = |set: &Term| element.member_of(set);
+    Some(match (op, operands) {
+        (Op::Universe, _) => Term::truth(true),
+        (Op::From, [low]) => relate(Op::LessEqual, low, element),
+        (Op::Interval, [low, high]) => all([relate(Op::LessEqual, low, element), relate(Op::LessEqual, element, high)]),
+        (Op::SetOf, elements) => any(elements.iter().map(|other| element.equals(other))),
+        (Op::Union, sides) => any(sides.iter().map(within)),
+        (Op::Intersection, sides) => all(sides.iter().map(within)),
+        (Op::Difference, [whole, removed]) => all([within(whole), not(&within(removed))]),
+        (Op::If, [condition, then, otherwise]) => conditional(condition, &within(then), &within(otherwise)),
+        (Op::Records, sets) => all(parts(element).iter().zip(sets).map(|(field, set)| field.member_of(set))),
+        (Op::Domain, [relation]) => match relation.kind() {
+            Kind::Binder(Binder::Lambda, names, condition, _) => instance(names, element, condition),
+            Kind::Op(Op::Union | Op::Override, sides) => any(sides.iter().map(|side| within(&domain(side)))),
+            _ => some(relation.ty().sides().1, relation, |y| maps(relation, element, y)),
+        },
+        (Op::Range, [relation]) => some(relation.ty().sides().0, relation, |x| maps(relation, x, element)),
+        (Op::Image, [relation, set]) => {
+            some(set.ty().element(), set, |x| all([x.member_of(set), maps(relation, x, element)]))
+        }
+        (Op::UnionAll, [sets]) => match sets.as_op() {
+            Some((Op::SetOf, listed)) => any(listed.iter().map(within)),
+            _ => some(sets.ty().element(), sets, |set| all([set.member_of(sets), within(set)])),
+        },
+        (Op::IntersectionAll, [sets]) => match sets.as_op()? {
+            (Op::SetOf, listed @ [_, ..]) => all(listed.iter().map(within)),
+            _ => return None,
+        },
+        _ => return None,
+    })
+}
+
+fn of_relation(x: &Term, y: &Term, op: Op, operands: &[Term], survey: &Survey) -> Option<Term> {
+    Some(match (op, operands) {
+        (Op::Product, [left, right]) => all([x.member_of(left), y.member_of(right)]),
+        (Op::Identity, [set]) => all([x.member_of(set), y.equals(x)]),
+        (Op::Inverse, [relation]) => maps(relation, y, x),
+        (Op::DomainRestriction, [set, relation]) => all([x.member_of(set), maps(relation, x, y)]),
+        (Op::DomainSubtraction, [set, relation]) => all([not(&x.member_of(set)), maps(relation, x, y)]),
+        (Op::RangeRestriction, [relation, set]) => all([maps(relation, x, y), y.member_of(set)]),
+        (Op::RangeSubtraction, [relation, set]) => all([maps(relation, x, y), not(&y.member_of(set))]),
+        (Op::Override, [old, new]) => conditional(&x.member_of(&domain(new)), &maps(new, x, y), &maps(old, x, y)),
+        (Op::Composition, [first, second]) => {
+            some(first.ty().sides().1, first, |via| all([maps(first, x, via), maps(second, via, y)]))
+        }
+        (Op::DirectProduct, [left, right]) => with_sides(y, |a, b| Some(all([maps(left, x, a), maps(right, x, b)])))?,
+        (Op::ParallelProduct, [left, right]) => {
+            with_sides(x, |a, b| with_sides(y, |c, d| Some(all([maps(left, a, c), maps(right, b, d)]))))?
+        }
+        (Op::Fnc, [relation]) => all([x.member_of(&domain(relation)), y.equals(&image(relation, &singleton(x)))]),
+        (Op::Rel, [function]) => {
+            some(function.ty().sides().1, function, |set| all([maps(function, x, set), y.member_of(set)]))
+        }
+        (Op::Iterate, [relation, count]) => maps(&unrolled(relation, count, survey)?, x, y),
+        _ => return None,
+    })
+}
+
+/// `iterate(relation, count)` for a small constant count.
+fn unrolled(relation: &Term, count: &Term, survey: &Survey) -> Option<Term> {
+    let count = usize::try_from(survey.constant(count)?).ok().filter(|&count| count <= 32)?;
+    let identity = || Term::op(Op::Identity, vec![Term::universe(relation.ty().sides().0)], relation.ty().clone());
+    let copies = std::iter::repeat_n(relation.clone(), count);
+    Some(copies.reduce(|first, second| combine(Op::Composition, &first, &second)).unwrap_or_else(identity))
+}
+
+/// A set that the evaluator would make from a symbolic operand, in a form that does not build that operand.
+pub fn describe(set: &Term, survey: &Survey) -> Option<Term> {
+    let (op, operands) = set.as_op().filter(|_| set.ty().is_set())?;
+    let symbolic = |operand: &Term| survey.is_symbolic(operand);
+    let needed = match (op, operands) {
+        (Op::Iterate, [relation, count]) => {
+            let is_identity = || count.as_int().is_some_and(|count| count.is_zero()) && survey.is_total(relation);
+            return (symbolic(relation) || is_identity()).then(|| unrolled(relation, count, survey)).flatten();
+        }
+        (Op::Domain | Op::Range | Op::Image, [relation, rest @ ..]) if symbolic(relation) => {
+            if let Some(direct) = side_of(op, relation, rest.first(), survey) {
+                return Some(direct);
+            }
+            // The planner answers for a relation that no rule opens with its image, which must then stay as it is.
+            op != Op::Image || membership(&Term::name(&element_of(relation)), relation, survey).is_some()
+        }
+        (Op::Image, [relation, from]) if symbolic(from) => {
+            return Some(range(&Term::op(
+                Op::DomainRestriction,
+                vec![from.clone(), relation.clone()],
+                relation.ty().clone(),
+            )));
+        }
+        (Op::Intersection, sides) => sides.iter().all(symbolic),
+        (Op::Difference | Op::RangeRestriction | Op::RangeSubtraction, [source, _])
+        | (Op::DomainRestriction | Op::DomainSubtraction, [_, source]) => symbolic(source),
+        (
+            Op::Composition
+            | Op::DirectProduct
+            | Op::ParallelProduct
+            | Op::Fnc
+            | Op::Rel
+            | Op::UnionAll
+            | Op::IntersectionAll,
+            _,
+        ) => operands.iter().any(symbolic),
+        _ => false,
+    };
+    if !needed {
+        return None;
+    }
+    let names = match set.ty().element() {
+        Type::Pair(sides) => vec![fresh("left", &sides.0, set.span()), fresh("right", &sides.1, set.span())],
+        _ => vec![element_of(set)],
+    };
+    Some(comprehension(&names, membership(&Term::tuple(&names), set, survey)?))
+}
+
+/// The domain, range or image of a symbolic relation, where its form gives it away.
+fn side_of(op: Op, relation: &Term, from: Option<&Term>, survey: &Survey) -> Option<Term> {
+    let of = |relation: &Term| match from {
+        Some(from) => image(relation, from),
+        None if op == Op::Domain => domain(relation),
+        None => range(relation),
+    };
+    if let Kind::Binder(Binder::Lambda, names, condition, body) = relation.kind() {
+        let values = |condition| binder(Binder::Collect, names, condition, body.clone(), Type::set(body.ty().clone()));
+        return Some(match from {
+            None if op == Op::Domain => domain_of_lambda(names, condition),
+            None => values(condition.clone()),
+            Some(from) if names.iter().any(|name| from.mentions(name)) => return None,
+            Some(from) => values(all([Term::tuple(names).member_of(from), condition.clone()])),
+        });
+    }
+    match (relation.as_op()?, from) {
+        ((Op::Union, [left, right]), _) => Some(combine(Op::Union, &of(left), &of(right))),
+        ((Op::Identity, [set]), None) => Some(set.clone()),
+        ((Op::Identity, [set]), Some(from)) if is_universe(set) => Some(from.clone()),
+        ((Op::Identity, [set]), Some(from)) => Some(combine(Op::Intersection, from, set)),
+        ((Op::Inverse, [inner]), None) => Some(if op == Op::Domain { range(inner) } else { domain(inner) }),
+        ((Op::Composition, [first, second]), Some(from)) => {
+            let between = image(first, from);
+            Some(if survey.is_symbolic(&between) {
+                image(second, &between)
+            } else {
+                sharing(&between, |set| image(second, set))
+            })
+        }
+        _ => None,
+    }
+}
+
+/// `{x | condition}`, or just `S` if the condition is `x : S`.
+pub fn domain_of_lambda(names: &[Name], condition: &Term) -> Term {
+    match condition.as_op() {
+        Some((Op::Member, [element, set]))
+            if *element == Term::tuple(names) && !names.iter().any(|name| set.mentions(name)) =>
+        {
+            set.clone()
+        }
+        _ => comprehension(names, condition.clone()),
+    }
+}

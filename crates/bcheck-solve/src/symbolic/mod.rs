@@ -1,0 +1,62 @@
+//! Rules that leave the evaluator only questions which it can answer without building a symbolic set.
+//!
+//! Where no special rule applies, a set becomes a comprehension over membership, and a comparison a quantifier. The
+//! planner then bounds it, or says that it needs a window: an answer may be unknown, but never wrong.
+mod application; // Applying symbolic functions, and taking apart what holds symbolic sets.
+mod comparison; // Equality, inclusion, and a symbolic set as an element.
+mod counting; // card, finiteness, min and max.
+mod members; // Each set as a predicate on its elements.
+mod stretches; // Sets of integers with constant ends.
+
+use crate::survey::Survey;
+use bcheck_model::{Model, Name, Op, Term};
+
+pub(crate) use application::reduce;
+pub(crate) use members::{describe, membership};
+
+/// What the compiler knows where a term stands.
+pub trait Facts {
+    fn model(&self) -> &Model;
+
+    /// The value of an integer term that depends only on constants with one value.
+    fn integer(&self, term: &Term) -> Option<i64>;
+
+    /// The size of a built set that a name holds, if it is a constant with one value.
+    fn size(&self, name: &Name) -> Option<u64>;
+
+    /// Whether the name is a recursive constant. It has no built value, but can be applied, imaged and asked for a
+    /// member. Every other symbolic name is replaced by its definition before this crate sees the term.
+    fn is_recursive(&self, name: &Name) -> bool;
+
+    /// ProB's habit: an undefined conjunct is false for a candidate, so conjuncts may run in any order.
+    fn any_order(&self) -> bool;
+}
+
+/// Whether a set is infinite or too large to build, or may be so, and should be asked about instead.
+///
+/// A pair, record or set that holds such a set is symbolic too.
+pub fn is_symbolic(set: &Term, facts: &dyn Facts) -> bool {
+    Survey::new(facts).is_symbolic(set)
+}
+
+/// One step towards a term with the same meaning that builds no symbolic set, if a rule applies at its root.
+///
+/// The compiler calls this on each node, parents first, until it gives `None`.
+pub fn rewrite(term: &Term, facts: &dyn Facts) -> Option<Term> {
+    let survey = &Survey::new(facts);
+    let rewritten = reduce(term, survey).or_else(|| {
+        let (op, operands) = term.as_op()?;
+        match (op, operands) {
+            (Op::Card, [set]) => counting::card(set, survey),
+            (Op::Finite, [set]) if survey.is_symbolic(set) => counting::finiteness(set, survey),
+            (Op::Min | Op::Max, [set]) => counting::extreme(op, set, survey),
+            (Op::Apply, [function, argument]) => application::applied(function, argument, term.span(), survey),
+            (Op::Equal | Op::Subset | Op::ProperSubset | Op::Member, [left, right]) => {
+                comparison::compare(op, left, right, survey)
+            }
+            _ => describe(term, survey),
+        }
+    })?;
+    // What is undefined in the new term is shown where the old one stands.
+    Some(if rewritten.as_name().is_some() { rewritten } else { rewritten.at(term.span()) })
+}
