@@ -1,1 +1,29 @@
-fn main() {}
+//! Chores that need more than `cargo test`: run them as `cargo xtask NAME`.
+mod bench; // Times whole runs, beside other tools' times.
+mod cases; // Reads case files.
+mod release; // Builds the binary to measure.
+
+use clap::Parser;
+use std::process::ExitCode;
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Time a release build as a whole process
+    Bench(bench::Bench),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Task::parse() {
+        Task::Bench(task) => task.run(),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
