@@ -11,6 +11,8 @@ mod mistakes; // Why the parser stopped, in B's words.
 mod parser; // Tokens to trees.
 mod source_map; // All the files, end to end.
 mod span; // Places in the source map.
+#[cfg(test)]
+mod tests;
 
 pub use definitions::Definitions;
 pub use diagnostic::{Diagnostic, DiagnosticKind, Label, Severity};

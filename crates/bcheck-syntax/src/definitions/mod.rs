@@ -9,7 +9,7 @@ mod substitutions; // Expansion inside substitutions.
 pub(crate) use pragmas::place_of_pragma;
 
 use crate::ast::{Definition, Formula, Identifier, Machine, Substitution};
-use crate::{Diagnostic, DiagnosticKind, SourceMap};
+use crate::{Diagnostic, DiagnosticKind, Severity, SourceMap};
 use expander::{Expander, Frame};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
@@ -32,7 +32,13 @@ impl Definitions {
         for definition in all {
             let name = &definition.name;
             if let Some(first) = table.get(&name.text) {
-                diagnostics.push(twice(format!("`{name}` is defined twice"), &first.name, name));
+                // Properties are listed, never used by name, so both can be kept.
+                let is_property =
+                    ["ASSERT_LTL", "ASSERT_CTL", "ASSERT_PCTL"].iter().any(|kind| name.text.starts_with(kind));
+                let severity = if is_property { Severity::Warning } else { Severity::Error };
+                diagnostics
+                    .push(Diagnostic { severity, ..twice(format!("`{name}` is defined twice"), &first.name, name) });
+                table.all.extend(is_property.then_some(definition));
                 continue;
             }
             let mut parameters = FxHashMap::default();

@@ -77,25 +77,8 @@ fn in_head(failure: &Failure) -> Option<Diagnostic> {
         Kind::Relational(Operator::Append) if is_operation => {
             mistake("outputs are written with `<--`", found.span(), "write `result <-- name = body`")
         }
-        Kind::Becomes | Kind::BecomesElement | Kind::Keyword(_)
-            if (is_operation || is_definition)
-                && failure.tokens[failure.range.start.saturating_sub(1)].kind == Kind::Semicolon
-                && (failure.read().is_empty() || !matches!(found.kind, Kind::Keyword(_)))
-                && !found.is(Keyword::End)
-                && failure.kind_near(1).is_none_or(|next| {
-                    !matches!(next, Kind::Keyword(Keyword::Pre | Keyword::Begin | Keyword::Select))
-                }) =>
-        {
-            let what = if is_operation { "operation" } else { "definition" };
-            let semicolon = failure.tokens[failure.range.start - 1].span();
-            let error = Diagnostic::syntax(format!("this `;` ends the {what}, but a substitution follows it"));
-            Some(
-                error
-                    .at(semicolon, format!("the {what} ends here"))
-                    .at(found.span(), "")
-                    .help("put BEGIN and END around the whole sequence"),
-            )
-        }
+        _ if is_operation => rest_of_sequence(failure, "operation"),
+        _ if is_definition => rest_of_sequence(failure, "definition"),
         Kind::Integer | Kind::String if failure.start == Start::Set => mistake(
             "a declared set holds only names",
             found.span(),
@@ -103,6 +86,22 @@ fn in_head(failure: &Failure) -> Option<Diagnostic> {
         ),
         _ => None,
     }
+}
+
+/// `op = x := 1; y := 2`, where the `;` starts the next item.
+fn rest_of_sequence(failure: &Failure, item: &str) -> Option<Diagnostic> {
+    let found = failure.found()?;
+    let semicolon = failure.tokens[..failure.range.start].last().filter(|token| token.kind == Kind::Semicolon)?;
+    let is_block = failure.read().is_empty() && matches!(found.kind, Kind::Keyword(_)) && !found.is(Keyword::End);
+    // In `op := BEGIN`, it is the sign that is wrong.
+    let is_assignment = matches!(found.kind, Kind::Becomes | Kind::BecomesElement)
+        && !matches!(failure.kind_near(1), Some(Kind::Keyword(Keyword::Pre | Keyword::Begin | Keyword::Select)));
+    (is_block || is_assignment).then(|| {
+        Diagnostic::syntax(format!("this `;` ends the {item}, but a substitution follows it"))
+            .at(semicolon.span(), format!("the {item} ends here"))
+            .at(found.span(), "")
+            .help("put BEGIN and END around the whole sequence")
+    })
 }
 
 /// After the left side of what should have been an assignment.
@@ -211,7 +210,7 @@ fn in_formula(failure: &Failure) -> Option<Diagnostic> {
 
 /// A construct that lacks one of its parts.
 fn missing_part(failure: &Failure) -> Option<Diagnostic> {
-    let found = failure.found()?;
+    let found = failure.near(0)?;
     if failure.expects("binder dot") && !failure.expects("&")
         || failure.kind_near(-1) == Some(Kind::Dot) && failure.expects("(")
     {

@@ -103,11 +103,7 @@ fn missing(failure: &Failure) -> Option<Diagnostic> {
         _ if starts_substitution(failure, found) && failure.expects("||") && !is_in_brackets => {
             ("`||` or `;`", "put `||` between two substitutions to do both at once, or `;` to do one after the other")
         }
-        Start::Set | Start::Freetype
-            if !is_in_brackets && failure.read().len() > 1 || failure.start == Start::Set && !is_in_brackets =>
-        {
-            ("`;`", "put `;` between two sets")
-        }
+        Start::Set if !is_in_brackets => ("`;`", "put `;` between two sets"),
         Start::Operation if failure.expects("=") && !failure.expects("&") => {
             ("`=`", "an operation is written `name = body`")
         }

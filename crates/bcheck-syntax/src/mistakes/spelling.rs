@@ -17,8 +17,9 @@ fn misspelt(failure: &Failure, token: Token, is_found: bool) -> Option<Diagnosti
     let written = failure.spelling(token);
     let fits = |word: &str, kind: Kind| match kind {
         Kind::Clause(_) => failure.clause.is_some() && indentation(failure.file, token).is_first,
+        Kind::Keyword(_) if written.eq_ignore_ascii_case("end") => !is_found || !failure.expects("name"),
         Kind::Keyword(_) if is_found => failure.expects(word) || closer(kind).is_some() && failure.expects("||"),
-        Kind::Keyword(_) => closer(kind).is_some() || written.eq_ignore_ascii_case("end"),
+        Kind::Keyword(_) => closer(kind).is_some(),
         Kind::Junction(_) | Kind::Multiplicative(_) => is_found && failure.expects("&"),
         Kind::Function(_) => !is_found && word == "not",
         _ => false,
@@ -65,6 +66,7 @@ pub fn wrong_keyword(written: &str, meant: &str, token: Token) -> Diagnostic {
         (true, false) => format!("this one is written in small letters: write `{meant}`"),
         (false, _) => format!("write {meant}"),
     };
+    let meant = if meant.starts_with(char::is_uppercase) { meant.to_owned() } else { format!("`{meant}`") };
     Diagnostic::syntax(format!("`{written}` should be {meant}")).at(token.span(), "this reads as a name").help(help)
 }
 

@@ -206,7 +206,7 @@ impl Reader<'_> {
             [Start::LooseFormula, Start::Substitution].map(|start| (start, self.attempt(start, body.clone())));
         readings.sort_by_key(|(_, attempt)| match attempt {
             Ok((_, complaints)) => (usize::from(!complaints.is_empty()), 0),
-            Err(stuck) => (2, body.end - stuck.position),
+            Err(stuck) => (2, body.end - stuck),
         });
         let [best, other] = readings;
         let other = other.1.ok().filter(|(_, complaints)| complaints.is_empty());

@@ -6,6 +6,7 @@ use crate::lexer::{Clause, Kind, Notes, Start, Token, lex};
 use crate::mistakes::Failure;
 use crate::{Diagnostic, Pragmas, SourceFile, Span};
 use lalrpop_util::ParseError;
+use std::convert::Infallible;
 use std::ops::Range;
 
 /// More errors than this in one file help nobody, and explaining each takes time.
@@ -18,14 +19,8 @@ pub struct Reader<'f> {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-/// Where the grammar could not go on, and the terminals that it would have taken.
-pub struct Stuck {
-    pub position: usize,
-    pub expected: Vec<String>,
-}
-
-/// A piece, with what the builder had to say about it.
-pub type Attempt = Result<(Piece, Vec<Diagnostic>), Stuck>;
+/// A piece, with what the builder had to say about it; or the position at which the grammar could not go on.
+pub type Attempt = Result<(Piece, Vec<Diagnostic>), usize>;
 
 impl<'f> Reader<'f> {
     pub fn read<T>(
@@ -52,20 +47,35 @@ impl<'f> Reader<'f> {
     /// Parses a range of tokens, and reports nothing.
     pub fn attempt(&self, start: Start, range: Range<usize>) -> Attempt {
         let tokens = &self.tokens[range.clone()];
-        let marker = Token { kind: Kind::Start(start), start: 0, end: 0 };
-        let stream = [&marker].into_iter().chain(tokens).map(|token| (token.start, token.kind, token.end));
-        let mut builder = Builder { file: self.file, diagnostics: Vec::new() };
-        let position = |offset: u32| range.start + tokens.partition_point(|token| token.start < offset);
-        match PieceParser::new().parse(&mut builder, stream) {
-            Ok(piece) => Ok((piece, builder.diagnostics)),
-            Err(ParseError::UnrecognizedEof { expected, .. }) => Err(Stuck { position: range.end, expected }),
-            Err(ParseError::UnrecognizedToken { token: (offset, ..), expected }) => {
-                Err(Stuck { position: position(offset), expected })
+        self.run_grammar(start, tokens, None).map_err(|error| match error {
+            ParseError::UnrecognizedToken { token: (offset, ..), .. } => {
+                range.start + tokens.partition_point(|token| token.start < offset)
             }
-            Err(ParseError::ExtraToken { token: (offset, ..) } | ParseError::InvalidToken { location: offset }) => {
-                Err(Stuck { position: position(offset), expected: Vec::new() })
-            }
+            _ => range.end,
+        })
+    }
+
+    /// The terminals that may follow these tokens. The parser's own error can list too few, since a wrong token may
+    /// first end the formula before it; one that is no terminal ends nothing.
+    fn expected_after(&self, start: Start, range: Range<usize>) -> Vec<String> {
+        match self.run_grammar(start, &self.tokens[range], Some(Kind::Invalid)) {
+            Err(ParseError::UnrecognizedToken { expected, .. }) => expected,
+            _ => Vec::new(),
         }
+    }
+
+    fn run_grammar(
+        &self,
+        start: Start,
+        tokens: &[Token],
+        last: Option<Kind>,
+    ) -> Result<(Piece, Vec<Diagnostic>), ParseError<u32, Kind, Infallible>> {
+        let placeless = |kind| (0, kind, 0);
+        let tokens = tokens.iter().map(|token| (token.start, token.kind, token.end));
+        let stream = [placeless(Kind::Start(start))].into_iter().chain(tokens).chain(last.map(placeless));
+        let mut builder = Builder { file: self.file, diagnostics: Vec::new() };
+        let piece = PieceParser::new().parse(&mut builder, stream)?;
+        Ok((piece, builder.diagnostics))
     }
 
     /// Parses a range of tokens, and reports what is wrong with it.
@@ -86,7 +96,8 @@ impl<'f> Reader<'f> {
                 self.diagnostics.extend(diagnostics);
                 Some(piece)
             }
-            Err(Stuck { position, expected }) => {
+            Err(position) => {
+                let expected = self.expected_after(start, range.start..position);
                 let (file, text, tokens) = (self.file, self.text, &self.tokens[..]);
                 let failure = Failure { file, text, tokens, range, position, expected, start, clause };
                 self.diagnostics.push(failure.explain());
@@ -100,7 +111,7 @@ impl<'f> Reader<'f> {
         let whole = range.clone();
         loop {
             let attempt = self.attempt(start, range.clone());
-            let next = attempt.as_ref().err().and_then(|stuck| self.next_conjunct(range.clone(), stuck.position));
+            let next = attempt.as_ref().err().and_then(|stuck| self.next_conjunct(range.clone(), *stuck));
             if let Some(Piece::Formula(formula)) = self.accept(attempt, start, range.clone(), clause) {
                 return (range == whole).then_some(formula);
             }
