@@ -1,3 +1,14 @@
+//! Propagation and search, for predicates that a plain plan is too slow for. Start at [`search`].
+//!
+//! Invariant: a search that says `Complete` has offered every solution.
+mod circuit; // Logic and arithmetic on the engine's variables.
+mod engine; // Propagation over integer bounds, with clause learning.
+mod form; // Values whose parts are variables.
+mod ground; // From terms to constraints.
+mod label; // Decisions, backtracking and windows.
+mod stages; // Grounds and searches in turns.
+mod sum; // Linear combinations of variables.
+
 use crate::Value;
 use bcheck_model::{Model, Name, Term};
 
@@ -24,6 +35,11 @@ pub trait Host {
 
     /// How many values an unbounded unknown is tried over.
     fn window(&self) -> u64;
+
+    /// ProB's habit: an undefined conjunct is false, so candidates that make it so need not be offered.
+    fn is_lenient(&self) -> bool {
+        false
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -37,6 +53,6 @@ pub enum Searched {
 }
 
 /// Offers the host the solutions of `predicate` for `unknowns`, in a fixed order.
-pub fn search(_unknowns: &[Name], _predicate: &Term, _host: &mut dyn Host) -> Result<Searched, Halted> {
-    Ok(Searched::Declined)
+pub fn search(unknowns: &[Name], predicate: &Term, host: &mut dyn Host) -> Result<Searched, Halted> {
+    stages::run(unknowns, predicate, host)
 }

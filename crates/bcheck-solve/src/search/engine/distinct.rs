@@ -1,0 +1,107 @@
+use super::{Engine, LIMIT, Lit, Propagated, Var};
+
+/// The widest domain that gets a literal for each of its values.
+const SPELT_OUT: i64 = 256;
+
+impl Engine {
+    /// The literal for `var = value`. Only at the root.
+    pub fn equals(&mut self, var: Var, value: i64) -> Lit {
+        let (var, value) = if var.is_negation() { (-var, -value) } else { (var, value) };
+        let (above, below) = (var.at_least(value), var.at_most(value));
+        if self.holds(!above) || self.holds(!below) {
+            return Lit::FALSE;
+        }
+        if let Some(&lit) = self.equalities.get(&(var, value)) {
+            return self.simplified(lit);
+        }
+        if self.holds(above) || self.holds(below) {
+            return self.simplified(if self.holds(above) { below } else { above });
+        }
+        let lit = self.boolean();
+        self.variables[lit.var.number()].subject = Some(var);
+        self.add_clause([!lit, above]);
+        self.add_clause([!lit, below]);
+        self.add_clause([lit, !above, !below]);
+        self.equalities.insert((var, value), lit);
+        lit
+    }
+
+    /// States at the root that `left + offset /= right`, for two different variables.
+    pub fn add_disequality(&mut self, left: Var, offset: i64, right: Var) {
+        for (from, offset, to) in [(left, offset, right), (right, -offset, left)] {
+            let entry = if from.is_negation() { (-to, -offset) } else { (to, offset) };
+            self.variables[from.number()].differs.push(entry);
+            self.spell_out(from.positive());
+        }
+    }
+
+    fn spell_out(&mut self, var: Var) {
+        if self.variables[var.number()].values.1.is_empty() && self.width(var) < SPELT_OUT {
+            let lits = (self.low(var)..=self.high(var)).map(|value| self.equals(var, value)).collect();
+            self.variables[var.number()].values = (self.low(var), lits);
+        }
+    }
+
+    /// The literal for `var = value` if the domain is spelt out. The value lies within the bounds.
+    #[inline]
+    pub fn spelt(&self, var: Var, value: i64) -> Option<Lit> {
+        let (least, lits) = &self.variables[var.number()].values;
+        lits.get((if var.is_negation() { -value } else { value } - least) as usize).copied()
+    }
+
+    /// How many values the variable may still take.
+    pub fn choices(&self, var: Var) -> i64 {
+        let var = var.positive();
+        let (least, lits) = &self.variables[var.number()].values;
+        if lits.is_empty() {
+            return self.width(var).saturating_add(1);
+        }
+        let within = &lits[(self.low(var) - least) as usize..=(self.high(var) - least) as usize];
+        within.iter().filter(|&&lit| !self.holds(!lit)).count() as i64
+    }
+
+    /// Literals that hold and say that the variable has the value to which it is fixed.
+    pub fn fixing(&self, var: Var) -> [Lit; 2] {
+        let value = self.low(var);
+        match self.spelt(var, value) {
+            Some(lit) if self.holds(lit) => [lit, Lit::TRUE],
+            _ => [var.at_least(value), var.at_most(value)],
+        }
+    }
+
+    /// Applies the disequalities of a variable whose bounds have moved.
+    pub(super) fn keep_distinct(&mut self, var: Var) -> Propagated {
+        let variable = &self.variables[var.number()];
+        let (count, fixed) = (variable.differs.len(), self.fixed(var));
+        if count == 0 || (fixed.is_none() && !variable.values.1.is_empty()) {
+            return Ok(());
+        }
+        self.work += count as u64 / 2;
+        for position in 0..count {
+            let (other, offset) = self.variables[var.number()].differs[position];
+            if let Some(value) = fixed {
+                self.remove(other, value + offset, var)?;
+            } else if let Some(value) = self.fixed(other) {
+                self.remove(var, value - offset, other)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes a value from a domain because `cause` is fixed. A domain that is not spelt out loses only its ends.
+    #[inline]
+    fn remove(&mut self, var: Var, value: i64, cause: Var) -> Propagated {
+        if value < self.low(var) || value > self.high(var) || value.abs() >= LIMIT {
+            return Ok(());
+        }
+        let [first, second] = self.fixing(cause);
+        match self.spelt(var, value) {
+            Some(lit) => self.imply(!lit, &[first, second]),
+            None if value == self.low(var) => {
+                self.imply(var.at_least(value + 1), &[first, second, var.at_least(value)])
+            }
+            None if value == self.high(var) => self.imply(var.at_most(value - 1), &[first, second, var.at_most(value)]),
+            None => Ok(()),
+        }
+    }
+}
