@@ -19,6 +19,7 @@ pub fn report(report: &Report) -> Value {
     set("message", json!(report.headline()));
     if let Some(counts) = report.counts {
         set("states", json!(counts.states));
+        set("valuations", json!(counts.valuations));
         set("transitions", json!(counts.transitions));
         set("deadlocks", json!(counts.deadlocks));
         set("invariant_violations", json!(counts.invariant_violations));

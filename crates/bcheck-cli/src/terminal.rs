@@ -147,7 +147,7 @@ fn clipped(value: &str) -> String {
 }
 
 fn counts(counts: Counts, elapsed: Duration) -> String {
-    let Counts { states, transitions, deadlocks, invariant_violations } = counts;
+    let Counts { states, transitions, deadlocks, invariant_violations, .. } = counts;
     let mut parts = vec![counted(states, "state"), counted(transitions, "transition"), counted(deadlocks, "deadlock")];
     parts.extend(
         (invariant_violations > 1)

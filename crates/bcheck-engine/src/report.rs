@@ -49,6 +49,8 @@ pub enum Verdict {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Counts {
     pub states: u64,
+    /// How many of the states are valuations of the constants.
+    pub valuations: u64,
     pub transitions: u64,
     pub deadlocks: u64,
     /// The states in which some conjunct of the INVARIANT is false.

@@ -124,9 +124,9 @@ impl Survey {
     }
 
     pub(crate) fn add_counts(&self, report: &mut Report, program: &Program) {
-        let Tally { transitions, deadlocks, invariant_violations, out_of_scope, .. } = self.tally;
+        let Tally { valuations, transitions, deadlocks, invariant_violations, out_of_scope, .. } = self.tally;
         let states = self.exploration.states as u64;
-        report.counts = Some(Counts { states, transitions, deadlocks, invariant_violations });
+        report.counts = Some(Counts { states, valuations, transitions, deadlocks, invariant_violations });
         if let Some(scope) = program.model().scope.as_ref().filter(|_| out_of_scope > 0) {
             let message = format!("{} outside SCOPE, and all beyond", counted(out_of_scope, "state"));
             report.unchecked.push(Unchecked { kind: "scope", message, span: scope.span() });

@@ -9,6 +9,7 @@ pub struct Tally {
     pub transitions: u64,
     /// By position among the model's operations; it may end early where the rest is 0.
     pub by_operation: Vec<u64>,
+    pub valuations: u64,
     pub deadlocks: u64,
     pub invariant_violations: u64,
     pub out_of_scope: u64,
@@ -43,7 +44,7 @@ impl Tally {
             match successor.action {
                 Action::Operation(position) => *self.count_of(position as usize) += 1,
                 Action::Initialisation => self.initialised = true,
-                Action::Setup => {}
+                Action::Setup => self.valuations += 1,
             }
         }
         if expansion.successors.is_empty() {
@@ -110,6 +111,7 @@ impl Tally {
         for (operation, count) in later.by_operation.iter().enumerate() {
             *self.count_of(operation) += count;
         }
+        self.valuations += later.valuations;
         self.deadlocks += later.deadlocks;
         self.invariant_violations += later.invariant_violations;
         self.out_of_scope += later.out_of_scope;

@@ -35,12 +35,12 @@ enum Format {
 
 impl Export {
     pub fn run(&self, context: &Context) -> Report {
-        context.with_machine(&self.file, |_machine| match self.to {
+        context.with_machine(&self.file, |machine| match self.to {
             Format::Dot => self.unsupported(),
 
             Format::Aut | Format::Mrmc | Format::Drn => self.unsupported(),
 
-            Format::Tla => self.unsupported(),
+            Format::Tla => super::tla::export(machine, &context.options, &self.output),
         })
     }
 

@@ -4,6 +4,7 @@ mod export;
 mod find;
 mod lint;
 mod manual;
+mod tla;
 
 use crate::context::Context;
 
