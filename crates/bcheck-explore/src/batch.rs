@@ -2,13 +2,15 @@
 //! or over shards, and none needs a lock: a shard takes its candidates in the order of the chunks, so the first edge to a
 //! state wins, just as it would on one thread.
 use crate::search::{Pending, Search};
-use crate::store::{LOOK_AHEAD, Place};
+use crate::store::{Key, Place};
 use crate::team::Team;
 use crate::{StateId, Stretch, System, Targets};
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 const CHUNKS_PER_THREAD: usize = 32;
+/// How many candidates lie between one step of prefetching and the next.
+const LOOK_AHEAD: usize = 16;
 /// No further chunk is begun once there are this many bytes of successors for each thread.
 const BATCH_BYTES_PER_THREAD: usize = 2 << 20;
 /// A chunk that has this many bytes of successors ends early, and its batch with it.
@@ -129,13 +131,14 @@ impl Batch {
             |(position, (shard, receipt))| {
                 receipt.entries.clear();
                 receipt.chunks.clear();
-                let mut ahead = chunks.iter().flat_map(|chunk| chunk.targets.buckets[position].keys());
+                let keys: Vec<Key<'_>> =
+                    chunks.iter().flat_map(|chunk| chunk.targets.buckets[position].keys(0)).collect();
                 for chunk in chunks {
                     let (start, mut new) = (receipt.entries.len(), 0);
-                    for key in chunk.targets.buckets[position].keys() {
-                        if receipt.entries.len().is_multiple_of(LOOK_AHEAD) {
-                            ahead.by_ref().take(LOOK_AHEAD).for_each(|key| shard.warm(key));
-                        }
+                    for key in chunk.targets.buckets[position].keys(0) {
+                        let ahead = |steps: usize| keys.get(receipt.entries.len() + steps * LOOK_AHEAD).into_iter();
+                        ahead(2).for_each(|key| shard.prefetch_entry(*key));
+                        ahead(1).for_each(|key| shard.prefetch_record(*key));
                         let entry = shard.insert(key, StateId::MAX);
                         new += usize::from(entry.1);
                         receipt.entries.push(entry);

@@ -1,7 +1,9 @@
 use crate::search::{Pending, Search};
-use crate::store::LOOK_AHEAD;
 use crate::{StateId, Stretch, System, Targets};
 use std::sync::atomic::Ordering::Relaxed;
+
+/// How many edges are looked up together, so that their cache misses overlap.
+const GROUP: usize = 32;
 
 /// Expands up to `most` states, through any number of levels, but not into a level of `wide` states or more.
 pub(crate) fn run<S: System>(
@@ -19,6 +21,7 @@ pub(crate) fn run<S: System>(
         && !options.interrupt.load(Relaxed)
     {
         targets.source = number as StateId;
+        let pushed = targets.edges.len();
         search.stopped = system.expand(worker, search.visit(number), &mut stretch.notes, targets).is_break();
         search.expanded += 1;
         if options.keep_edges {
@@ -27,8 +30,10 @@ pub(crate) fn run<S: System>(
         if search.stopped || search.expanded - first >= most {
             break;
         }
-        if waiting.is_empty() || targets.edges.len() >= LOOK_AHEAD {
-            insert(search, targets, &mut stretch.targets);
+        if waiting.is_empty() || targets.edges.len() >= GROUP {
+            insert(search, targets, pushed, &mut stretch.targets);
+        } else {
+            targets.buckets[0].keys(pushed).for_each(|key| search.store.shard(key).prefetch_entry(key));
         }
         if waiting.is_empty() {
             search.descend();
@@ -38,18 +43,20 @@ pub(crate) fn run<S: System>(
             }
         }
     }
-    insert(search, targets, &mut stretch.targets);
+    insert(search, targets, 0, &mut stretch.targets);
     stretch.states = first as StateId..search.expanded as StateId;
     stretch
 }
 
-fn insert(search: &mut Search<'_>, targets: &mut Targets, numbers: &mut Vec<StateId>) {
+/// Stores the targets, of which the first `fetched` have had their entries prefetched.
+fn insert(search: &mut Search<'_>, targets: &mut Targets, fetched: usize, numbers: &mut Vec<StateId>) {
     if search.wants_targets() {
         let bucket = &targets.buckets[0];
-        let (mut keys, mut ahead) = (bucket.keys(), bucket.keys());
-        for edges in targets.edges.chunks(2 * LOOK_AHEAD) {
+        let (mut keys, mut near, mut far) = (bucket.keys(0), bucket.keys(0), bucket.keys(fetched));
+        for edges in targets.edges.chunks(2 * GROUP) {
             if edges.len() > 4 {
-                ahead.by_ref().take(edges.len()).for_each(|key| search.store.warm(key));
+                far.by_ref().take(2 * GROUP).for_each(|key| search.store.shard(key).prefetch_entry(key));
+                near.by_ref().take(2 * GROUP).for_each(|key| search.store.shard(key).prefetch_record(key));
             }
             for (edge, key) in edges.iter().zip(&mut keys) {
                 let (place, new) = search.store.insert(key, search.parents.len() as StateId);

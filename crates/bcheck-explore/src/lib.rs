@@ -8,6 +8,7 @@ mod inline; // Expands narrow levels on the calling thread.
 mod search; // Goes level by level, and decides what is worth sharing among threads.
 mod store; // Keeps each state once, in shards.
 mod system; // The trait of transition systems, and the buffer for their successors.
+mod table; // A hash table that hides cache misses.
 mod team; // The threads, started on first need.
 
 pub use exploration::{End, Exploration};

@@ -200,6 +200,9 @@ impl<'a> Search<'a> {
 
     #[inline]
     pub fn visit(&self, number: usize) -> Visit<'_> {
+        if let Some(soon) = self.level.get(number - self.level_start + 4) {
+            self.store.prefetch(soon.place);
+        }
         let Pending { place, changed } = self.level[number - self.level_start];
         Visit { number: number as StateId, state: self.store.state(place), changed }
     }

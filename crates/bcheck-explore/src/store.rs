@@ -1,34 +1,23 @@
 //! A shard keeps its states end to end as records, and finds them through a table of their hashes and offsets. A record
 //! is the state's number, its length and its bytes, padded to a multiple of four so that 32 bits can address 16 GiB.
 use crate::StateId;
-use hashbrown::HashTable;
-use hashbrown::hash_table::Entry;
+use crate::table::{Table, prefetch};
 use rustc_hash::FxHasher;
 use std::hash::Hasher;
 
 const UNIT: usize = size_of::<StateId>();
 /// A length byte with this value is followed by the true length, in eight bytes.
 const LONG: u8 = u8::MAX;
-/// How many look-ups to start together, so that their cache misses overlap.
-pub(crate) const LOOK_AHEAD: usize = 48;
 
 pub(crate) struct Store {
     pub shards: Vec<Shard>,
 }
 
 /// Aligned, so that threads at work on neighbouring shards share no cache line.
-#[derive(Default)]
 #[repr(align(128))]
 pub(crate) struct Shard {
-    table: HashTable<Slot>,
+    table: Table,
     records: Vec<u8>,
-}
-
-/// With the hash at hand, the table grows without reading a record.
-#[derive(Clone, Copy)]
-struct Slot {
-    hash: u32,
-    offset: u32,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -56,24 +45,28 @@ impl Key<'_> {
     pub fn shard(&self, shards: usize) -> usize {
         (self.hash >> 48) as usize & (shards - 1)
     }
-}
 
-/// The table takes its position from the lowest bits and its tag from the highest.
-#[inline]
-fn widen(hash: u32) -> u64 {
-    u64::from(hash) << 32 | u64::from(hash)
+    #[inline]
+    fn table_hash(&self) -> u32 {
+        self.hash as u32 | 1
+    }
 }
 
 impl Store {
     /// Has enough shards to keep so many threads busy.
     pub fn new(threads: usize) -> Store {
         let shards = (4 * threads).next_power_of_two().clamp(16, 1024);
-        Store { shards: (0..shards).map(|_| Shard::default()).collect() }
+        Store { shards: (0..shards).map(|_| Shard { table: Table::with_lines(1), records: Vec::new() }).collect() }
     }
 
     #[inline]
     pub fn state(&self, place: Place) -> &[u8] {
         record(&self.shards[place.shard as usize].records, place.offset).0
+    }
+
+    #[inline]
+    pub fn prefetch(&self, place: Place) {
+        prefetch(&self.shards[place.shard as usize].records[place.offset as usize * UNIT + UNIT]);
     }
 
     #[inline]
@@ -91,15 +84,12 @@ impl Store {
     }
 
     #[inline]
-    pub fn warm(&self, key: Key<'_>) {
-        self.shards[key.shard(self.shards.len())].warm(key);
+    pub fn shard(&self, key: Key<'_>) -> &Shard {
+        &self.shards[key.shard(self.shards.len())]
     }
 
     pub fn find(&self, key: Key<'_>) -> Option<Place> {
-        let position = key.shard(self.shards.len());
-        let Shard { table, records } = &self.shards[position];
-        let slot = table.find(widen(key.hash as u32), |slot| record(records, slot.offset).0 == key.state)?;
-        Some(Place { shard: position as u32, offset: slot.offset })
+        Some(Place { shard: key.shard(self.shards.len()) as u32, offset: self.shard(key).find(key)? })
     }
 
     pub fn places(&self) -> impl Iterator<Item = Place> {
@@ -112,10 +102,8 @@ impl Store {
 
     /// The bytes that the shards are about to ask for. They fill evenly, so they all grow at nearly the same moment.
     pub fn imminent_growth(&self) -> usize {
-        let nearly_full = |used: usize, capacity: usize| used > capacity - capacity / 16;
         let growth = |Shard { table, records }: &Shard| {
-            usize::from(nearly_full(table.len(), table.capacity())) * table.allocation_size() * 5 / 4
-                + usize::from(nearly_full(records.len(), records.capacity())) * records.len() / 4
+            table.imminent_growth() + if records.len() > records.capacity() / 16 * 15 { records.len() / 4 } else { 0 }
         };
         self.shards.iter().map(growth).sum()
     }
@@ -128,26 +116,32 @@ impl Store {
 
 impl Shard {
     #[inline]
-    pub fn insert(&mut self, key: Key<'_>, number: StateId) -> (u32, bool) {
-        let Shard { table, records } = self;
-        let hash = key.hash as u32;
-        let is_key = |slot: &Slot| slot.hash == hash && record(records, slot.offset).0 == key.state;
-        match table.entry(widen(hash), is_key, |slot| widen(slot.hash)) {
-            Entry::Occupied(entry) => (entry.get().offset, false),
-            Entry::Vacant(entry) => {
-                let offset = append(records, key.state, number);
-                entry.insert(Slot { hash, offset });
-                (offset, true)
-            }
-        }
+    fn find(&self, key: Key<'_>) -> Option<u32> {
+        self.table.find(key.table_hash(), |offset| record(&self.records, offset).0 == key.state)
     }
 
-    /// Pulls into the cache what inserting this key will read. No look-up waits for the one before, so a run of them
-    /// acts as a prefetch, on any processor and in safe code.
     #[inline]
-    pub fn warm(&self, key: Key<'_>) {
-        if let Some(slot) = self.table.iter_hash(widen(key.hash as u32)).next() {
-            std::hint::black_box(self.records[slot.offset as usize * UNIT + UNIT]);
+    pub fn insert(&mut self, key: Key<'_>, number: StateId) -> (u32, bool) {
+        if let Some(offset) = self.find(key) {
+            return (offset, false);
+        }
+        let offset = append(&mut self.records, key.state, number);
+        self.table.add(key.table_hash(), offset);
+        (offset, true)
+    }
+
+    /// The first of two steps that fetch, ahead of time, what inserting a key will read.
+    #[inline]
+    pub fn prefetch_entry(&self, key: Key<'_>) {
+        self.table.prefetch(key.table_hash());
+    }
+
+    /// The second step, once the entry has had time to arrive.
+    #[inline]
+    pub fn prefetch_record(&self, key: Key<'_>) {
+        if let Some(start) = self.table.guess(key.table_hash()).map(|offset| offset as usize * UNIT + UNIT) {
+            prefetch(&self.records[start]);
+            self.records.get(start + key.state.len()).into_iter().for_each(prefetch);
         }
     }
 

@@ -94,10 +94,11 @@ impl Targets {
 }
 
 impl Bucket {
+    /// The keys from a position on.
     #[inline]
-    pub fn keys(&self) -> impl Iterator<Item = Key<'_>> {
-        let mut start = 0;
-        self.entries.iter().map(move |&(hash, end)| {
+    pub fn keys(&self, from: usize) -> impl Iterator<Item = Key<'_>> {
+        let mut start = from.checked_sub(1).map_or(0, |before| self.entries[before].1);
+        self.entries[from..].iter().map(move |&(hash, end)| {
             let state = &self.bytes[start..end];
             start = end;
             Key { hash, state }
