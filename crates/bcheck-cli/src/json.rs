@@ -1,3 +1,5 @@
+use bcheck_engine::explain::Reason;
+use bcheck_engine::replay::SavedAction;
 use bcheck_engine::{Bindings, Finding, Report, Step, Trace};
 use bcheck_syntax::{Diagnostic, DiagnosticKind, SourceMap, Span};
 use serde_json::{Map, Value, json};
@@ -26,7 +28,9 @@ pub fn report(report: &Report) -> Value {
     }
     if !report.coverage.is_empty() {
         set("coverage", report.coverage.iter().cloned().collect());
+        set("never_ran", report.coverage.iter().filter(|(_, count)| *count == 0).map(|(name, _)| &**name).collect());
     }
+    set("refused", json!(report.refusal.as_ref().map(|refusal| finding(refusal, map))));
     set("value", json!(report.value));
     if let Some(solutions) = &report.solutions {
         set("solutions", solutions.iter().map(bindings).collect());
@@ -64,6 +68,32 @@ fn finding(finding: &Finding, map: &SourceMap) -> Value {
     let mut value = located(fields, finding.span, map);
     value["constants"] = bindings(&finding.trace.constants);
     value["trace"] = steps(&finding.trace);
+    value["step"] = json!(finding.step);
+    value["attempt"] = json!(finding.attempt.as_ref().map(|attempt| {
+        let operation = match &attempt.action {
+            SavedAction::Setup => "SETUP_CONSTANTS",
+            SavedAction::Initialisation => "INITIALISATION",
+            SavedAction::Operation(name) => name,
+        };
+        json!({"operation": operation, "arguments": bindings(&attempt.arguments)})
+    }));
+    value["explanation"] = json!(finding.reason.as_ref().map(|it| reason(it, map)));
+    if !finding.disabled.is_empty() {
+        let disabled = finding.disabled.iter().map(|disabled| {
+            let explanation = disabled.reason.as_ref().map(|it| reason(it, map));
+            without_nulls(json!({"operation": disabled.operation, "explanation": explanation}))
+        });
+        value["disabled"] = disabled.collect();
+    }
+    without_nulls(value)
+}
+
+fn reason(told: &Reason, map: &SourceMap) -> Value {
+    let fields = json!({"formula": told.formula, "truth": told.truth.word(), "note": told.note});
+    let mut value = located(fields, told.span, map);
+    value["witness"] = bindings(&told.witness);
+    value["values"] = bindings(&told.values);
+    value["because"] = told.because.iter().map(|part| reason(part, map)).collect();
     value
 }
 

@@ -8,6 +8,8 @@ mod json; // Reports for scripts.
 mod memory; // How much memory there is, and how much is in use.
 mod output; // Standard output and files, and how they fail.
 mod progress; // The line that shows a long run.
+mod prompt; // The conversation of `animate`.
+mod saving; // Traces and pages, to and from files.
 mod snippet; // Marked lines of source text.
 mod supervisor; // Runs a command on a large stack, and stops it at a limit.
 mod terminal; // Reports for people.

@@ -77,7 +77,7 @@ pub fn discard_unfinished() {
 }
 
 /// The system's words without its error number.
-fn cause(error: &io::Error) -> String {
+pub fn cause(error: &io::Error) -> String {
     let text = error.to_string();
     text.split(" (os error").next().unwrap_or_default().to_lowercase()
 }

@@ -1,4 +1,5 @@
 use crate::snippet;
+use bcheck_engine::explain::Line;
 use bcheck_engine::{Bindings, Counts, Finding, Report, Step, Trace, Verdict, counted, grouped};
 use bcheck_syntax::{Diagnostic, SourceMap, Span};
 use clap::builder::styling::AnsiColor;
@@ -35,6 +36,12 @@ impl Style {
         if self.coloured { format!("{paint}{word}:{paint:#} {text}\n") } else { format!("{word}: {text}\n") }
     }
 
+    /// A line that stands out.
+    pub fn strong(self, text: &str) -> String {
+        let (paint, text) = (clap::builder::styling::Style::new().bold(), printable(text));
+        if self.coloured { format!("{paint}{text}{paint:#}\n") } else { format!("{text}\n") }
+    }
+
     fn verdict(self, verdict: Verdict, text: &str) -> String {
         let colour = match verdict {
             Verdict::Holds => AnsiColor::Green,
@@ -67,6 +74,7 @@ pub fn diagnostic(diagnostic: &Diagnostic, map: &SourceMap, style: Style) -> Str
 /// All of a report but its diagnostics, for standard output.
 pub fn report(report: &Report, elapsed: Duration, style: Style) -> String {
     let (map, verdict) = (&report.source_map, report.verdict());
+    let title = if report.counts.is_some() { "Shortest trace" } else { "Trace" };
     let mut text = String::new();
     if let Some(value) = &report.value {
         text += &format!("{}\n", printable(value));
@@ -79,13 +87,18 @@ pub fn report(report: &Report, elapsed: Duration, style: Style) -> String {
     } else if verdict == Verdict::Error && report.files.len() > 1 {
         text += &format!("{}\n", report.summary);
     }
-    text.extend(report.findings.iter().map(|it| finding(it, map, style)));
+    text.extend(report.findings.iter().map(|it| finding(it, map, title, style)));
+    text.extend(report.refusal.iter().map(|refusal| details(refusal, map, title, style)));
     for omission in &report.omissions {
         text += &style.verdict(Verdict::Incomplete, &omission.message);
         text += &(snippet::render_one(omission.span, "here", map, style) + &help(&omission.help));
     }
-    text.extend(report.trace.iter().map(|it| trace(it, "Shortest trace")));
+    text.extend(report.trace.iter().map(|it| trace(it, title)));
     text.extend(report.counts.map(|it| counts(it, elapsed)));
+    let idle: Vec<&str> = report.coverage.iter().filter(|(_, count)| *count == 0).map(|(name, _)| &**name).collect();
+    if !idle.is_empty() {
+        text += &line(&format!("Never ran: {}", idle.join(", ")));
+    }
     if !report.assumptions.is_empty() {
         text += &line(&format!("Assuming: {}", report.assumptions.join("; ")));
     }
@@ -96,11 +109,26 @@ pub fn report(report: &Report, elapsed: Duration, style: Style) -> String {
     text
 }
 
-pub fn finding(finding: &Finding, map: &SourceMap, style: Style) -> String {
-    style.verdict(Verdict::Violated, &finding.message)
-        + &snippet::render_one(finding.span, &finding.label, map, style)
+/// `title` stands above the trace.
+pub fn finding(finding: &Finding, map: &SourceMap, title: &str, style: Style) -> String {
+    style.verdict(Verdict::Violated, &finding.message) + &details(finding, map, title, style)
+}
+
+fn details(finding: &Finding, map: &SourceMap, title: &str, style: Style) -> String {
+    let why = finding.why();
+    // The label may have said it all.
+    let is_told = finding.span != Span::NONE
+        && matches!(why.as_slice(), [only] if only.text.ends_with(&format!(" is {}", finding.label)));
+    let why = if why.is_empty() || is_told { String::new() } else { line("Why:") + &reasons(&why, 1) };
+    snippet::render_one(finding.span, &finding.label, map, style)
+        + &why
         + &help(&finding.help)
-        + &trace(&finding.trace, "Shortest trace")
+        + &trace(&finding.trace, title)
+}
+
+/// An explanation as an indented list, `depth` levels in.
+pub fn reasons(lines: &[Line], depth: usize) -> String {
+    lines.iter().map(|told| line(&format!("{}{}", "  ".repeat(depth + told.depth), told.text))).collect()
 }
 
 /// The constants, then each step with what it changed.
@@ -130,7 +158,7 @@ pub fn trace(trace: &Trace, title: &str) -> String {
     text
 }
 
-fn call(step: &Step) -> String {
+pub fn call(step: &Step) -> String {
     let values = |bindings: &Bindings| bindings.iter().map(|(_, value)| clipped(value)).collect::<Vec<_>>().join(",");
     let arguments = if step.arguments.is_empty() { String::new() } else { format!("({})", values(&step.arguments)) };
     let results = if step.results.is_empty() { String::new() } else { format!("{} <-- ", values(&step.results)) };

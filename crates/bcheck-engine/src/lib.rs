@@ -3,8 +3,10 @@
 //!
 //! Invariant: a [`Report`] derives its verdict from what it lists, so it never says "holds" beside an omission.
 //! Every function here wants a thread with a stack of [`STACK_BYTES`].
+pub mod animate; // A walk through a machine, one step at a time.
 mod check; // Explores every state.
 mod control; // Stops a run, and shows its progress, from another thread.
+pub mod diagram; // A small state graph, to draw.
 mod eval; // Evaluates or solves one formula.
 pub mod explain; // Why a predicate is false, an expression undefined, an operation disabled.
 mod find; // The shortest trace to a goal.
@@ -13,6 +15,7 @@ mod growth; // Notices the variable that makes a search endless.
 mod lint; // Static checks alone.
 mod machine; // A loaded machine.
 mod options; // What every command can be told.
+pub mod picture; // States as grids.
 pub mod replay; // Follows a saved trace.
 mod report; // What every command answers.
 mod survey; // One search of a machine, and what goes into the report from it.
@@ -21,7 +24,7 @@ mod tally; // The counts and faults of a run of states.
 mod trace; // Packed states and steps as B text.
 
 pub use bcheck_eval::Checks;
-pub use bcheck_model::{Settings, Sources, Unchecked};
+pub use bcheck_model::{Model, Settings, Sources, Unchecked};
 pub use check::check;
 pub use control::{Control, Interruption, Progress};
 pub use eval::{Solutions, eval};

@@ -4,7 +4,7 @@ use bcheck_explore::{Exploration, StateId};
 use bcheck_model::{Model, Name};
 
 /// One step, still packed.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Transition {
     pub action: Action,
     pub label: Vec<u8>,
@@ -85,6 +85,12 @@ impl Step {
     /// The step as it would be called: `enter(ann)`.
     pub fn call(&self) -> String {
         call(&self.operation, &self.arguments)
+    }
+
+    /// The same with what it returns: `2 <-- enter(ann)`.
+    pub fn call_with_results(&self) -> String {
+        let results: Vec<&str> = self.results.iter().map(|(_, value)| value.as_str()).collect();
+        if results.is_empty() { self.call() } else { format!("{} <-- {}", results.join(","), self.call()) }
     }
 }
 

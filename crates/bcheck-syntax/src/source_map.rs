@@ -21,6 +21,8 @@ pub struct SourceFile {
     pub text: String,
     /// The offset of its first byte in the source map.
     pub start: u32,
+    /// False for a text that is no file.
+    pub is_on_disk: bool,
     line_starts: Vec<u32>,
 }
 
@@ -44,23 +46,23 @@ impl SourceMap {
     pub fn add_file(&mut self, name: &str, bytes: &[u8]) -> Result<Span, Diagnostic> {
         check_file_size(name, bytes.len() as u64)?;
         let text = decode(bytes).ok_or_else(|| not_text(name, bytes))?;
-        self.push(name, text)
+        self.push(name, text, true)
     }
 
     /// Adds a text that is no file, such as a formula from the command line, and gives its span.
     pub fn add_text(&mut self, name: &str, text: &str) -> Result<Span, Diagnostic> {
         check_file_size(name, text.len() as u64)?;
-        self.push(name, with_plain_line_ends(text))
+        self.push(name, with_plain_line_ends(text), false)
     }
 
-    fn push(&mut self, name: &str, text: String) -> Result<Span, Diagnostic> {
+    fn push(&mut self, name: &str, text: String, is_on_disk: bool) -> Result<Span, Diagnostic> {
         // The gap of one keeps the end of a file apart from the start of the next.
         let start = self.files.last().map_or(1, |file| file.span().end + 1);
         let end = u32::try_from(start as usize + text.len()).ok().filter(|end| *end < u32::MAX).ok_or_else(|| {
             Diagnostic::error(DiagnosticKind::Limit, format!("with {name}, the files are larger than 4 GB in all"))
         })?;
         let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at as u32 + 1)).collect();
-        self.files.push(Arc::new(SourceFile { name: name.to_owned(), text, start, line_starts }));
+        self.files.push(Arc::new(SourceFile { name: name.to_owned(), text, start, is_on_disk, line_starts }));
         Ok(Span::new(start, end))
     }
 

@@ -1,4 +1,5 @@
 use crate::context::Context;
+use crate::saving::Saving;
 use bcheck_engine::Report;
 use std::path::PathBuf;
 
@@ -11,10 +12,12 @@ Examples:
 pub struct Check {
     /// A machine, refinement or implementation
     file: PathBuf,
+    #[command(flatten)]
+    saving: Saving,
 }
 
 impl Check {
     pub fn run(&self, context: &Context) -> Report {
-        context.with_machine(&self.file, |machine| bcheck_engine::check(machine, &context.options))
+        self.saving.around(context, "check", &self.file, |machine| bcheck_engine::check(machine, &context.options))
     }
 }

@@ -36,7 +36,7 @@ enum Format {
 impl Export {
     pub fn run(&self, context: &Context) -> Report {
         context.with_machine(&self.file, |machine| match self.to {
-            Format::Dot => self.unsupported(),
+            Format::Dot => super::dot::export(machine, &self.output, context),
 
             Format::Aut | Format::Mrmc | Format::Drn => self.unsupported(),
 

@@ -1,4 +1,5 @@
 use crate::context::Context;
+use crate::saving::Saving;
 use bcheck_engine::Report;
 use std::path::PathBuf;
 
@@ -13,11 +14,14 @@ pub struct Find {
     /// What must be true in the state [default: the machine's GOAL definition]
     #[arg(allow_hyphen_values = true)]
     predicate: Option<String>,
+    #[command(flatten)]
+    saving: Saving,
 }
 
 impl Find {
     pub fn run(&self, context: &Context) -> Report {
         let predicate = self.predicate.as_deref();
-        context.with_machine(&self.file, |machine| bcheck_engine::find(machine, predicate, &context.options))
+        self.saving
+            .around(context, "find", &self.file, |machine| bcheck_engine::find(machine, predicate, &context.options))
     }
 }

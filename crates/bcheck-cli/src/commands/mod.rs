@@ -1,9 +1,12 @@
+mod animate;
 mod check;
+mod dot;
 mod eval;
 mod export;
 mod find;
 mod lint;
 mod manual;
+mod replay;
 mod tla;
 
 use crate::context::Context;
@@ -18,6 +21,10 @@ pub enum Command {
     Eval(eval::Eval),
     /// Find the shortest trace to a state that satisfies a predicate
     Find(find::Find),
+    /// Step through a machine at a prompt
+    Animate(animate::Animate),
+    /// Replay a .prob2trace file, and check each state on the way
+    Replay(replay::Replay),
     /// Hand the model or its state space to another tool
     Export(export::Export),
     /// Print a script that completes bcheck's commands in a shell
@@ -34,6 +41,8 @@ impl Command {
             Command::Lint(command) => context.finish(command.run(context)),
             Command::Eval(command) => command.run(context),
             Command::Find(command) => context.finish(command.run(context)),
+            Command::Animate(command) => context.finish(command.run(context)),
+            Command::Replay(command) => context.finish(command.run(context)),
             Command::Export(command) => context.finish(command.run(context)),
             Command::Completions(command) => command.run(),
             Command::Man(command) => command.run(),

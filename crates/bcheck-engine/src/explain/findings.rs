@@ -60,14 +60,7 @@ impl Finding {
     /// The reason, or each operation's, in words.
     pub fn why(&self) -> Vec<super::Line> {
         let mut lines = self.reason.as_ref().map_or_else(Vec::new, super::Reason::lines);
-        for super::Disabled { operation, reason } in &self.disabled {
-            let first = lines.len();
-            match reason {
-                Some(reason) => lines.extend(reason.lines()),
-                None => lines.push(super::Line { depth: 0, text: "its body has no outcome".to_owned() }),
-            }
-            lines[first].text.insert_str(0, &format!("{operation}: "));
-        }
+        lines.extend(self.disabled.iter().flat_map(super::Disabled::lines));
         lines
     }
 }

@@ -69,6 +69,16 @@ pub struct Line {
     pub text: String,
 }
 
+impl Disabled {
+    /// The reason, after the name of the operation.
+    pub fn lines(&self) -> Vec<Line> {
+        let unexplained = || vec![Line { depth: 0, text: "it has no outcome".to_owned() }];
+        let mut lines = self.reason.as_ref().map_or_else(unexplained, Reason::lines);
+        lines[0].text.insert_str(0, &format!("{}: ", self.operation));
+        lines
+    }
+}
+
 impl Reason {
     /// The innermost part that decided the formula.
     pub fn core(&self) -> &Reason {

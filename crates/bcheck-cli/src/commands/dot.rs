@@ -1,0 +1,18 @@
+use crate::context::Context;
+use crate::output::write_file;
+use bcheck_engine::diagram::diagram;
+use bcheck_engine::{Machine, Report, Verdict};
+use bcheck_export::dot;
+use std::path::Path;
+
+pub fn export(machine: &Machine, path: &Path, context: &Context) -> Report {
+    let (mut report, graph) = diagram(machine, &context.options, dot::canvas(context.options.max_states));
+    if let Some(graph) = graph.filter(|_| report.verdict() != Verdict::Error) {
+        report.summary = format!("wrote the state graph of {} to {}", machine.model.name, path.display());
+        match write_file(path, |out| dot::write(&graph, &machine.model.name, out)) {
+            Ok(()) => report.notes.push(format!("To draw it: dot -Tsvg -O {}", path.display())),
+            Err(error) => report.diagnostics.push(error),
+        }
+    }
+    report
+}

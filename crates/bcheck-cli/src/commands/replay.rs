@@ -1,0 +1,44 @@
+use crate::context::Context;
+use crate::saving::{Saving, read_trace};
+use bcheck_engine::Report;
+use bcheck_engine::replay::{Expectation, replay};
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  bcheck Lift.mch --trace-out bug.prob2trace                Save a counterexample
+  bcheck replay Lift.mch bug.prob2trace                     See whether it still goes wrong
+  bcheck replay Lift.mch bug.prob2trace --expect refused    Pass only if a guard now forbids it")]
+pub struct Replay {
+    /// A machine, refinement or implementation
+    file: PathBuf,
+    /// A .prob2trace file, from --trace-out or from ProB
+    trace: PathBuf,
+    /// What makes the replay pass
+    #[arg(long, value_name = "OUTCOME", default_value = "replayed")]
+    expect: Outcome,
+    #[command(flatten)]
+    saving: Saving,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Outcome {
+    /// Every step is possible, and nothing is wrong on the way
+    Replayed,
+    /// Some step is not possible, and nothing is wrong before it
+    Refused,
+}
+
+impl Replay {
+    pub fn run(&self, context: &Context) -> Report {
+        let expectation = match self.expect {
+            Outcome::Replayed => Expectation::Replayed,
+            Outcome::Refused => Expectation::Refused,
+        };
+        self.saving.around(context, "replay", &self.file, |machine| match read_trace(&self.trace) {
+            Ok(saved) => replay(machine, &saved, expectation, &context.options),
+            Err(report) => Report { machine: Some(machine.model.name.clone()), ..*report },
+        })
+    }
+}
