@@ -39,6 +39,13 @@ pub fn report(report: &Report) -> Value {
         set("constants", bindings(&trace.constants));
         set("trace", steps(trace));
     }
+    if !report.answers.is_empty() {
+        set("answers", report.answers.iter().map(crate::answers::answer_json).collect());
+    }
+    if let Some(shares) = &report.distribution {
+        set("distribution", shares.iter().map(crate::answers::share_json).collect());
+    }
+    set("seed", json!(report.seed));
     if !report.files.is_empty() {
         set("files", report.files.iter().map(|(file, part)| linted(file, part)).collect());
     }

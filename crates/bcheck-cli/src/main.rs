@@ -1,6 +1,7 @@
 //! The binary `bcheck`: arguments, progress, reports and prompts.
 //!
 //! Invariant: a command's report leaves through [`context::Context::finish`], which alone picks the exit code.
+mod answers; // Probabilities, for the terminal and as JSON.
 mod arguments; // The command line, and the options that all commands share.
 mod commands; // One module for each command.
 mod context; // What a running command has at hand.

@@ -94,6 +94,7 @@ pub fn report(report: &Report, elapsed: Duration, style: Style) -> String {
         text += &(snippet::render_one(omission.span, "here", map, style) + &help(&omission.help));
     }
     text.extend(report.trace.iter().map(|it| trace(it, title)));
+    text += &crate::answers::text(report);
     text.extend(report.counts.map(|it| counts(it, elapsed)));
     let idle: Vec<&str> = report.coverage.iter().filter(|(_, count)| *count == 0).map(|(name, _)| &**name).collect();
     if !idle.is_empty() {

@@ -4,6 +4,7 @@
 //! Invariant: a [`Report`] derives its verdict from what it lists, so it never says "holds" beside an omission.
 //! Every function here wants a thread with a stack of [`STACK_BYTES`].
 pub mod animate; // A walk through a machine, one step at a time.
+mod chance; // Probabilities: `prob`, `simulate`, and the graph for exports.
 mod check; // Explores every state.
 mod control; // Stops a run, and shows its progress, from another thread.
 pub mod diagram; // A small state graph, to draw.
@@ -25,6 +26,7 @@ mod trace; // Packed states and steps as B text.
 
 pub use bcheck_eval::Checks;
 pub use bcheck_model::{Model, Settings, Sources, Unchecked};
+pub use chance::*;
 pub use check::check;
 pub use control::{Control, Interruption, Progress};
 pub use eval::{Solutions, eval};

@@ -30,6 +30,11 @@ pub struct Report {
     pub value: Option<String>,
     /// The values that `eval` found for the free names of a predicate.
     pub solutions: Option<Vec<Bindings>>,
+    /// What `prob` and `simulate` found, one for each query.
+    pub answers: Vec<crate::Answer>,
+    pub distribution: Option<Vec<crate::Share>>,
+    /// The seed that repeats a simulation.
+    pub seed: Option<u64>,
     /// A report for each file of `lint`, since each has a source map of its own.
     pub files: Vec<(String, Report)>,
     /// For every span of this report.

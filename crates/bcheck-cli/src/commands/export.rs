@@ -1,12 +1,12 @@
 use crate::context::Context;
 use bcheck_engine::Report;
-use bcheck_syntax::{Diagnostic, DiagnosticKind};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   bcheck export Lift.mch --to dot -o lift.dot
+  bcheck export KnuthDie.mch --to drn -o die.drn --label 'six=face = 6'
   bcheck export Lift.mch --to tla -o lift-tla")]
 pub struct Export {
     /// A machine, refinement or implementation
@@ -17,6 +17,8 @@ pub struct Export {
     /// Where to write it
     #[arg(short, long, value_name = "PATH")]
     output: PathBuf,
+    #[command(flatten)]
+    space: super::space::Space,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -38,13 +40,11 @@ impl Export {
         context.with_machine(&self.file, |machine| match self.to {
             Format::Dot => super::dot::export(machine, &self.output, context),
 
-            Format::Aut | Format::Mrmc | Format::Drn => self.unsupported(),
+            Format::Aut => self.space.aut(machine, &context.options, &self.output),
+            Format::Mrmc => self.space.mrmc(machine, &context.options, &self.output),
+            Format::Drn => self.space.drn(machine, &context.options, &self.output),
 
             Format::Tla => super::tla::export(machine, &context.options, &self.output),
         })
-    }
-
-    fn unsupported(&self) -> Report {
-        Report::error(Diagnostic::error(DiagnosticKind::Unsupported, format!("cannot write {}", self.output.display())))
     }
 }

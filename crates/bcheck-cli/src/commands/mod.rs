@@ -7,6 +7,9 @@ mod find;
 mod lint;
 mod manual;
 mod replay;
+mod prob;
+mod simulate;
+mod space;
 mod tla;
 
 use crate::context::Context;
@@ -21,6 +24,10 @@ pub enum Command {
     Eval(eval::Eval),
     /// Find the shortest trace to a state that satisfies a predicate
     Find(find::Find),
+    /// Compute probabilities and expected rewards, exactly or with proven bounds
+    Prob(prob::Prob),
+    /// Estimate the same by sampling, or walk at random and check the INVARIANT
+    Simulate(simulate::Simulate),
     /// Step through a machine at a prompt
     Animate(animate::Animate),
     /// Replay a .prob2trace file, and check each state on the way
@@ -43,6 +50,8 @@ impl Command {
             Command::Find(command) => context.finish(command.run(context)),
             Command::Animate(command) => context.finish(command.run(context)),
             Command::Replay(command) => context.finish(command.run(context)),
+            Command::Prob(command) => context.finish(command.run(context)),
+            Command::Simulate(command) => context.finish(command.run(context)),
             Command::Export(command) => context.finish(command.run(context)),
             Command::Completions(command) => command.run(),
             Command::Man(command) => command.run(),

@@ -1,0 +1,44 @@
+use super::prob::Choices;
+use crate::context::Context;
+use bcheck_engine::{Report, SimulateOptions};
+use clap::value_parser;
+use std::hash::{BuildHasher, RandomState};
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  bcheck simulate SnakeDice.mch 'P=? [F {winner = A}]' --runs 10000000
+  bcheck simulate Lift.mch --seed 7        Random walks that check the INVARIANT")]
+pub struct Simulate {
+    /// A machine, refinement or implementation
+    file: PathBuf,
+    /// Queries, as for `prob`; with none, the runs only check the machine
+    #[arg(value_name = "QUERY")]
+    queries: Vec<String>,
+    /// How many runs to make [default: 100000, or 1000 without a query]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..1 << 53))]
+    runs: Option<u64>,
+    /// Cut a run off after this many steps [default: 10000, or 1000 without a query]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
+    steps: Option<u64>,
+    /// The same seed gives the same numbers, on any number of threads [default: a random one]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    #[command(flatten)]
+    choices: Choices,
+}
+
+impl Simulate {
+    pub fn run(&self, context: &Context) -> Report {
+        let asked = SimulateOptions {
+            queries: self.queries.clone(),
+            scheduler: self.choices.scheduler(),
+            runs: self.runs,
+            steps: self.steps,
+            // Short enough to type.
+            seed: self.seed.unwrap_or_else(|| RandomState::new().hash_one(()) % 1_000_000_000),
+        };
+        context.with_machine(&self.file, |machine| bcheck_engine::simulate(machine, &asked, &context.options))
+    }
+}

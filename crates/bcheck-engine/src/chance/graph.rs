@@ -1,0 +1,303 @@
+use super::condition::{fault_of, is_partial};
+use super::moves::{INNER, Moves, Scheduler};
+use super::order;
+use super::query::Reward;
+use super::strategy::instance;
+use crate::finding::of_fault;
+use crate::trace::{bindings, constants};
+use crate::{Bindings, Inspector, Machine, Options, Progress, Report, Survey, Verdict, survey};
+use bcheck_eval::{Action, Changed, Expansion, Formula, Fraction, Phase, Program, Stop, Value, Worker};
+use bcheck_explore::{End, StateId};
+use bcheck_model::{Diagnostic, DiagnosticKind, Reading, Term, Type};
+use rustc_hash::FxHashSet;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+#[derive(Clone, Debug, Default)]
+pub struct GraphOptions {
+    pub scheduler: Scheduler,
+    /// Names, and the predicates that earn them. Every definition that is a predicate gives a label too.
+    pub labels: Vec<(String, String)>,
+    /// Whether nodes carry their values.
+    pub values: bool,
+}
+
+/// A state space with all its labels, as plain data.
+#[derive(Clone, Debug)]
+pub struct StateGraph {
+    pub machine: String,
+    /// The root, the other states in the order of the search, and then the inner nodes.
+    pub nodes: Vec<Node>,
+    /// The names of the rewards, `steps` among them.
+    pub rewards: Vec<String>,
+    /// The names that nodes may have as labels.
+    pub labels: Vec<Arc<str>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub kind: NodeKind,
+    /// The variables of a state or the constants of a valuation, if they were asked for.
+    pub values: Bindings,
+    /// The names of the predicates that hold here.
+    pub labels: Vec<Arc<str>>,
+    /// The calls that are possible in a state.
+    pub enabled: Vec<Arc<str>>,
+    /// None in a deadlock.
+    pub moves: Vec<Move>,
+    /// Whether something is wrong in this state, or in a step out of it.
+    pub faulty: bool,
+    /// Whether moves may be missing, because of a limit, SCOPE or a fault.
+    pub partial: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NodeKind {
+    Root,
+    Constants,
+    State,
+    /// A choice in the middle of a step, after a draw.
+    Inner,
+}
+
+/// One way to go on that a scheduler can choose.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Move {
+    /// As it would be called: `enter(ann)`, `INITIALISATION` or `PROPERTIES`. Under a uniform scheduler, that of its
+    /// first outcome.
+    pub call: Arc<str>,
+    /// The expected amount of each of the graph's rewards.
+    pub rewards: Vec<Fraction>,
+    /// A target comes twice only with different calls or results.
+    pub outcomes: Vec<Outcome>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Outcome {
+    /// A position among the nodes.
+    pub target: u32,
+    pub probability: Fraction,
+    /// The call, and for a step that ends here with results, those too: `roll --> 5`.
+    pub label: Arc<str>,
+}
+
+impl StateGraph {
+    pub fn is_complete(&self) -> bool {
+        self.nodes.iter().all(|node| !node.partial)
+    }
+
+    /// Whether any move has an outcome that is not sure.
+    pub fn has_draws(&self) -> bool {
+        self.nodes
+            .iter()
+            .flat_map(|node| &node.moves)
+            .any(|it| it.outcomes.iter().any(|it| it.probability != Fraction::ONE))
+    }
+}
+
+/// Explores and checks a machine, past any violation. A limit on the states leaves a graph of those that were expanded.
+pub fn state_graph(machine: &mut Machine, asked: &GraphOptions, options: &Options) -> (Report, Option<StateGraph>) {
+    let prepared =
+        labels(machine, asked).and_then(|labels| Ok((labels, order::compile(machine, asked.scheduler, options)?)));
+    let (labels, program) = match prepared {
+        Ok(prepared) => prepared,
+        Err(report) => return (*report, None),
+    };
+    let survey = survey(&program, options, &Unstopped, drop);
+    let mut report = machine.report();
+    survey.fill(&mut report, &program, options);
+    if asked.scheduler == Scheduler::Uniform {
+        report.assume("every choice is made uniformly at random".into());
+    }
+    if !matches!(survey.exploration.end, End::Complete | End::TooManyStates) || report.verdict() == Verdict::Error {
+        return (report, None);
+    }
+    let (names, rewards): (Vec<&str>, Vec<Reward>) = Reward::all(program.model()).into_iter().unzip();
+    let mut worker = program.worker();
+    let mut drawer = Drawer {
+        program: &program,
+        survey: &survey,
+        labels: labels.iter().map(|label| (label, worker.formula(&label.predicate, &[]))).collect(),
+        worker,
+        moves: Moves::new(asked.scheduler, &rewards),
+        texts: FxHashSet::default(),
+        inner: Vec::new(),
+    };
+    let (mut nodes, total) = (Vec::new(), survey.exploration.expanded as u64);
+    for state in 0..total {
+        if state.is_multiple_of(1024) {
+            options.control.set_progress(Progress::Counting { what: "states labelled", done: state, total });
+        }
+        match drawer.node(state as StateId, asked.values) {
+            _ if options.control.interrupt.load(Relaxed) => report.omit(options.control.omission()),
+            Ok(node) => {
+                nodes.push(node);
+                continue;
+            }
+            Err(stop) => match fault_of(&stop) {
+                Some(fault) => {
+                    let path = survey.path(&mut drawer.worker, options, state as StateId);
+                    report.findings.push(of_fault(&program, &mut drawer.worker, &path, &fault));
+                }
+                None => report.add_stop(&stop, options),
+            },
+        }
+        return (report, None);
+    }
+    nodes.append(&mut drawer.inner);
+    let (rewards, labels) = (names.into_iter().map(String::from).collect(), labels.iter().map(|it| it.name.clone()));
+    (report, Some(StateGraph { machine: machine.model.name.clone(), nodes, rewards, labels: labels.collect() }))
+}
+
+struct Unstopped;
+
+impl Inspector for Unstopped {
+    type Worker = ();
+    type Notes = ();
+    const STOPS_AT_FAULTS: bool = false;
+
+    fn worker(&self, _: &mut Worker) {}
+}
+
+struct Label {
+    name: Arc<str>,
+    predicate: Term,
+    /// A definition need not make sense in every state, but a label that was asked for must.
+    asked_for: bool,
+}
+
+fn labels(machine: &mut Machine, asked: &GraphOptions) -> Result<Vec<Label>, Box<Report>> {
+    let (reading, mut labels) = (Reading { expected: Some(Type::Pred), ..Reading::default() }, Vec::<Label>::new());
+    let is_free = |labels: &[Label], name: &str| {
+        !matches!(name, "init" | "deadlock") && labels.iter().all(|label| *label.name != *name)
+    };
+    for (name, text) in &asked.labels {
+        if !is_free(&labels, name) || machine.model.operations.iter().any(|operation| operation.name == *name) {
+            let error = Diagnostic::error(DiagnosticKind::Usage, format!("the label `{name}` is taken"));
+            return Err(machine.refusal([error.help("`init`, `deadlock` and each operation are labels already")]));
+        }
+        let predicate = machine.formula(&format!("label {name}"), text, &reading)?.term;
+        labels.push(Label { name: name.as_str().into(), predicate, asked_for: true });
+    }
+    for definition in machine.model.definitions("") {
+        if definition.parameters == 0
+            && is_free(&labels, &definition.name)
+            && let Some(Ok(typed)) = machine.model.definition(&mut machine.source_map, &definition.name, &reading)
+            && typed.term.free_names().iter().any(|name| machine.model.variables.contains(name))
+        {
+            labels.push(Label { name: definition.name.into(), predicate: typed.term, asked_for: false });
+        }
+    }
+    Ok(labels)
+}
+
+struct Drawer<'a> {
+    program: &'a Program,
+    survey: &'a Survey,
+    labels: Vec<(&'a Label, Formula)>,
+    worker: Worker,
+    moves: Moves,
+    texts: FxHashSet<Arc<str>>,
+    inner: Vec<Node>,
+}
+
+impl Drawer<'_> {
+    fn node(&mut self, state: StateId, with_values: bool) -> Result<Node, Stop> {
+        let (model, exploration) = (self.program.model(), &self.survey.exploration);
+        let state = exploration.state(state);
+        let expansion = self.worker.expand(state, Changed::MAX).clone();
+        let mut node = Node {
+            kind: match self.program.phase(state) {
+                Phase::Root => NodeKind::Root,
+                Phase::Constants => NodeKind::Constants,
+                Phase::Running => NodeKind::State,
+            },
+            values: Bindings::new(),
+            labels: Vec::new(),
+            enabled: Vec::new(),
+            moves: Vec::new(),
+            faulty: !expansion.faults.is_empty(),
+            partial: is_partial(&expansion),
+        };
+        let blank = Node { kind: NodeKind::Inner, faulty: false, ..node.clone() };
+        if with_values && node.kind == NodeKind::State {
+            node.values = bindings(model, &model.variables, &self.worker.snapshot(state).variables);
+        } else if with_values {
+            node.values = constants(self.program, &mut self.worker, state);
+        }
+        for (label, formula) in self.labels.iter().filter(|_| node.kind == NodeKind::State) {
+            match self.worker.evaluate(formula, state, &[]) {
+                Ok(Value::Bool(true)) => node.labels.push(label.name.clone()),
+                Err(stop) if label.asked_for => return Err(stop),
+                _ => {}
+            }
+        }
+        let texts: Vec<_> =
+            (0..expansion.successors.len()).map(|successor| self.texts(&expansion, successor)).collect();
+        if node.kind == NodeKind::State {
+            node.enabled = texts.iter().map(|(call, _)| call.clone()).collect();
+            node.enabled.dedup();
+        }
+        self.moves.read(&expansion);
+        let first_inner = (exploration.expanded + self.inner.len()) as u32;
+        for local in 0..self.moves.node_count() {
+            let mut moves = Vec::new();
+            for position in self.moves.of(local) {
+                let (found, whole) = self.one_move(&expansion, &texts, position, first_inner);
+                node.partial |= !whole;
+                moves.extend(Some(found).filter(|found| !found.outcomes.is_empty()));
+            }
+            let mut seen = FxHashSet::default();
+            let distinct: Vec<bool> = moves.iter().map(|found| seen.insert(found)).collect();
+            let moves = moves.into_iter().zip(distinct).filter_map(|(found, new)| new.then_some(found)).collect();
+            if local == 0 { node.moves = moves } else { self.inner.push(Node { moves, ..blank.clone() }) }
+        }
+        Ok(node)
+    }
+
+    /// The call of a successor, and the same with its results. Equal texts share their memory.
+    fn texts(&mut self, expansion: &Expansion, position: usize) -> (Arc<str>, Arc<str>) {
+        let (model, successor) = (self.program.model(), &expansion.successors[position]);
+        let call = instance(self.program, &mut self.worker, expansion, position);
+        let mut label = call.clone();
+        if let Action::Operation(operation) = successor.action {
+            let (_, results) = self.worker.label(successor.action, expansion.label(successor));
+            for (place, (_, value)) in
+                bindings(model, &model.operations[operation as usize].outputs, &results).iter().enumerate()
+            {
+                label += if place == 0 { " --> " } else { "," };
+                label += value;
+            }
+        }
+        let mut shared = |text: String| {
+            self.texts.get(text.as_str()).cloned().unwrap_or_else(|| {
+                let text = Arc::<str>::from(text);
+                self.texts.insert(text.clone());
+                text
+            })
+        };
+        (shared(call), shared(label))
+    }
+
+    /// A move, and whether all its targets were expanded. The others are left out.
+    fn one_move(
+        &self,
+        expansion: &Expansion,
+        texts: &[(Arc<str>, Arc<str>)],
+        position: usize,
+        first_inner: u32,
+    ) -> (Move, bool) {
+        let (exploration, call) = (&self.survey.exploration, texts[self.moves.example(position)].0.clone());
+        let outcome = |(target, probability): (u32, Fraction)| {
+            if target >= INNER {
+                return Some(Outcome { target: first_inner + (target - INNER), probability, label: call.clone() });
+            }
+            let number = exploration.number(expansion.target(&expansion.successors[target as usize]))?;
+            let label = texts[target as usize].1.clone();
+            ((number as usize) < exploration.expanded).then_some(Outcome { target: number, probability, label })
+        };
+        let outcomes: Vec<Outcome> = self.moves.outcomes(position).iter().cloned().filter_map(outcome).collect();
+        let whole = outcomes.len() == self.moves.outcomes(position).len();
+        (Move { call, rewards: self.moves.amounts(position).to_vec(), outcomes }, whole)
+    }
+}
