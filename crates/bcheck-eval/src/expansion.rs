@@ -94,6 +94,24 @@ pub struct Gap {
 }
 
 impl Expansion {
+    #[inline]
+    pub(crate) fn clear(&mut self) {
+        self.successors.clear();
+        self.bytes.clear();
+        self.never_taken.clear();
+        self.out_of_scope = false;
+        if self.faults.len() + self.gaps.len() + self.undefined_guards.len() + self.tree.len() > 0 {
+            self.faults.clear();
+            self.gaps.clear();
+            self.undefined_guards.clear();
+            self.tree.clear();
+        }
+    }
+
+    pub(crate) fn bytes_used(&self) -> usize {
+        self.bytes.len() + size_of_val(self.successors.as_slice()) + size_of_val(self.tree.as_slice())
+    }
+
     /// The packed state that a successor leads to.
     #[inline]
     pub fn target(&self, successor: &Successor) -> &[u8] {

@@ -1,14 +1,32 @@
 //! A model as running code. Internal to bcheck; start at [`Program`].
 //!
 //! Invariant: equal states pack to equal bytes, and successors always come in the same order.
-#![allow(unused)]
+mod byte_set; // Distinct byte strings.
+mod check; // The INVARIANT and the ASSERTIONS.
+mod code; // Compiled terms.
+mod compile; // Terms, plans and substitutions to code.
+mod context; // The memory that code runs in.
+mod convert; // Between words and plain values.
 mod expansion; // What one state leads to.
+mod formula; // Terms that are compiled after the machine.
 mod fraction; // Exact probabilities and rewards.
-mod program; // The compiled machine, and its workers.
+mod interner; // Numbers for the values that fit no layout.
+mod kernel; // The operators on built values.
+mod library; // ProB's standard library, and the operators on trees.
+mod options; // How to compile and run.
+mod pack; // Values as bits.
+mod program; // The compiled machine.
+mod shape; // How the values of a type lie in words.
+mod state; // The packed form of a state.
 mod stop; // The ways in which evaluation ends without a value.
+mod word; // What one word can hold.
+mod worker; // Runs a program on one thread.
 
 pub use bcheck_solve::Value;
 pub use expansion::{Action, Changed, Event, Expansion, Fault, FaultKind, Gap, Successor};
+pub use formula::Formula;
 pub use fraction::Fraction;
-pub use program::{Batch, Checks, Formula, Options, Phase, Program, Snapshot, Worker};
+pub use options::{Batch, Checks, Options};
+pub use program::{Phase, Program};
 pub use stop::{Stop, StopKind};
+pub use worker::{Snapshot, Worker};

@@ -16,8 +16,6 @@ pub enum StopKind {
     Unsupported,
     /// The flag of [`crate::Options::interrupt`] was raised.
     Interrupted,
-    /// Whoever asked for solutions has enough of them. Never leaves this crate.
-    Enough,
     /// A budget of work is spent. Never leaves this crate.
     Spent,
 }
@@ -26,6 +24,14 @@ impl Stop {
     #[cold]
     pub(crate) fn new(kind: StopKind, span: Span, message: impl Into<String>) -> Stop {
         Stop(Box::new((kind, span, message.into())))
+    }
+
+    /// To whoever set a budget from outside, spending it is a limit.
+    pub(crate) fn public(mut self) -> Stop {
+        if self.kind() == StopKind::Spent {
+            self.0.0 = StopKind::Limit;
+        }
+        self
     }
 
     pub fn kind(&self) -> StopKind {

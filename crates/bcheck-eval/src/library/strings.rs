@@ -45,7 +45,9 @@ pub(super) fn apply(call: &Call) -> Outcome<Option<Value>> {
         "STRING_IS_INT" | "GET_STRING_IS_INT" => Value::Bool(integer(string(0)?).is_some()),
         "STRING_IS_DECIMAL" => Value::Bool(string(0)?.contains('.') && scaled(string(0)?, 0).is_some()),
         "STRING_IS_NUMBER" => Value::Bool(scaled(string(0)?, 0).is_some()),
-        "STRING_IS_ALPHANUMERIC" => Value::Bool(!string(0)?.is_empty() && string(0)?.chars().all(char::is_alphanumeric)),
+        "STRING_IS_ALPHANUMERIC" => {
+            Value::Bool(!string(0)?.is_empty() && string(0)?.chars().all(char::is_alphanumeric))
+        }
         "STRING_TO_INT" => Value::Int(integer(string(0)?).ok_or_else(|| call.undefined("the text is not an integer"))?),
         "INT_TO_STRING" => text(call.integer(0)?.to_string()),
         "INT_TO_HEX_STRING" => text(format!("{:x}", call.integer(0)?)),
@@ -66,8 +68,16 @@ fn text(text: impl Into<String>) -> Value {
 
 /// Lower case, without the accents of Latin-1.
 fn folded(text: &str) -> String {
-    const ACCENTS: [(&str, char); 8] =
-        [("àáâãäå", 'a'), ("ç", 'c'), ("èéêë", 'e'), ("ìíîï", 'i'), ("ñ", 'n'), ("òóôõöø", 'o'), ("ùúûü", 'u'), ("ýÿ", 'y')];
+    const ACCENTS: [(&str, char); 8] = [
+        ("àáâãäå", 'a'),
+        ("ç", 'c'),
+        ("èéêë", 'e'),
+        ("ìíîï", 'i'),
+        ("ñ", 'n'),
+        ("òóôõöø", 'o'),
+        ("ùúûü", 'u'),
+        ("ýÿ", 'y'),
+    ];
     let plain = |letter| ACCENTS.iter().find(|(accented, _)| accented.contains(letter)).map_or(letter, |entry| entry.1);
     text.to_lowercase().chars().map(plain).collect()
 }

@@ -20,7 +20,8 @@ pub(super) fn apply(call: &Call) -> Outcome<Option<Value>> {
         "IS_TREE" => Value::Bool(tree(0).is_ok()),
         "IS_BTREE" => Value::Bool(binary(0).is_ok()),
         "const" => {
-            Tree { label: call.value(0)?, sons: call.sequence(1)?.into_iter().map(read).collect::<Outcome<_>>()? }.value()
+            Tree { label: call.value(0)?, sons: call.sequence(1)?.into_iter().map(read).collect::<Outcome<_>>()? }
+                .value()
         }
         "bin" if call.arguments.len() == 1 => Tree { label: call.value(0)?, sons: Vec::new() }.value(),
         "bin" => Tree { label: call.value(1)?, sons: vec![binary(0)?, binary(2)?] }.value(),

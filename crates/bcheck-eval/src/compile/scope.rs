@@ -1,0 +1,165 @@
+use super::Compiler;
+use crate::code::Code;
+use crate::context::{Level, undefined};
+use crate::word::{Word, is_small};
+use bcheck_model::{Kind, Model, Name, Op, Span, Term, Type};
+use bcheck_solve::Facts;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+#[derive(Clone, Default)]
+pub struct Scope(im::GenericHashMap<Name, Binding, FxBuildHasher, im::shared_ptr::DefaultSharedPtr>);
+
+/// A name that has no binding has no value yet.
+#[derive(Clone)]
+pub enum Binding {
+    /// `code` is a look-up. The value changes only with the rounds of `level`, and never if it is `known`.
+    Value { code: Code, level: Level, known: bool },
+    /// A value that only some paths assign; the word at `flag` says whether this one did.
+    Maybe { code: Code, flag: usize, level: Level },
+    /// Stands for a term that mentions no other symbolic name.
+    Symbolic(Term),
+    /// Stands for a term that mentions this name. `needs` are the names with values that it depends on.
+    Recursive { definition: Term, needs: Vec<Name> },
+}
+
+impl Scope {
+    pub fn bind(&mut self, name: &Name, binding: Binding) {
+        self.0.insert(name.clone(), binding);
+    }
+
+    pub fn unbind(&mut self, name: &Name) {
+        self.0.remove(name);
+    }
+
+    pub fn set(&mut self, name: &Name, binding: Option<Binding>) {
+        match binding {
+            Some(binding) => self.bind(name, binding),
+            None => self.unbind(name),
+        }
+    }
+
+    pub fn get(&self, name: &Name) -> Option<&Binding> {
+        self.0.get(name)
+    }
+
+    /// Puts in the definitions of symbolic names, so that rules and plans can see their structure.
+    pub fn resolve(&self, term: &Term) -> Term {
+        let definitions: FxHashMap<Name, Term> =
+            term.free_names().iter().filter_map(|name| Some((name.clone(), self.symbolic(name)?.clone()))).collect();
+        if definitions.is_empty() { term.clone() } else { term.substitute(&definitions) }
+    }
+
+    fn symbolic(&self, name: &Name) -> Option<&Term> {
+        if let Binding::Symbolic(definition) = self.get(name)? { Some(definition) } else { None }
+    }
+
+    /// The formula of a symbolic or recursive name.
+    pub fn definition(&self, name: &Name) -> Option<&Term> {
+        match self.get(name)? {
+            Binding::Symbolic(definition) | Binding::Recursive { definition, .. } => Some(definition),
+            _ => None,
+        }
+    }
+
+    /// The look-up of a name that has a value.
+    pub fn stored(&self, name: &Name) -> Option<&Code> {
+        if let Binding::Value { code, .. } = self.get(name)? { Some(code) } else { None }
+    }
+
+    pub fn known(&self, name: &Name) -> Option<Word> {
+        match self.get(name)? {
+            Binding::Value { code: Code::Const(word), known: true, .. } => Some(*word),
+            _ => None,
+        }
+    }
+}
+
+impl Compiler<'_> {
+    pub(super) fn look_up(&mut self, name: &Name, span: Span) -> Code {
+        let unassigned = || undefined(span, format!("`{}` has no value yet", name.text()));
+        match self.scope.get(name).cloned() {
+            Some(Binding::Value { code, .. }) => code,
+            Some(Binding::Maybe { code, flag, .. }) => {
+                let stop = unassigned();
+                Code::new(move |cx| if cx.words[flag] == 0 { Err(stop.clone()) } else { code.eval(cx) })
+            }
+            Some(Binding::Symbolic(definition)) => self.value(&definition),
+            Some(Binding::Recursive { .. }) => self.build_recursive(name, span),
+            None => Code::fail(unassigned()),
+        }
+    }
+
+    /// The innermost level whose rounds can change any of these names, or `None` if all are known.
+    pub(super) fn level_of(&self, names: &[Name]) -> Option<Level> {
+        let levels = names.iter().filter_map(|name| match self.scope.get(name) {
+            Some(Binding::Value { known: true, .. }) => None,
+            Some(Binding::Value { level, .. } | Binding::Maybe { level, .. }) => Some(*level),
+            Some(Binding::Recursive { needs, .. }) => self.level_of(needs),
+            Some(Binding::Symbolic(definition)) => self.level_of(definition.free_names()),
+            None => Some(self.level),
+        });
+        levels.max_by_key(|level| level.depth)
+    }
+
+    pub(super) fn is_symbolic(&self, set: &Term) -> bool {
+        set.ty().is_set()
+            && (set.as_name().is_some_and(|name| self.is_recursive(name)) || bcheck_solve::is_symbolic(set, self))
+    }
+
+    fn card_if_known(&self, set: &Term) -> Option<i64> {
+        match set.kind() {
+            Kind::Name(name) => self.size(name).map(|size| size as i64),
+            Kind::Op(Op::Universe, _) => match set.ty().element() {
+                Type::Bool => Some(2),
+                Type::Given(given) => Some(self.model.sets[given.0 as usize].elements.len() as i64),
+                _ => None,
+            },
+            Kind::Op(Op::Interval, ends) => {
+                Some(self.integer(&ends[1])?.checked_sub(self.integer(&ends[0])?)?.checked_add(1)?.max(0))
+            }
+            _ => None,
+        }
+    }
+}
+
+impl Facts for Compiler<'_> {
+    fn model(&self) -> &Model {
+        &self.model
+    }
+
+    fn integer(&self, term: &Term) -> Option<i64> {
+        if *term.ty() != Type::Int {
+            return None;
+        }
+        let (op, operands) = match term.kind() {
+            Kind::Int(value) => return i64::try_from(value).ok(),
+            Kind::Name(name) => return self.scope.known(name).filter(|word| is_small(*word)),
+            Kind::Op(op, operands) => (op, operands.as_slice()),
+            _ => return None,
+        };
+        let both = |a, b| Some((self.integer(a)?, self.integer(b)?));
+        match (op, operands) {
+            (Op::Card, [set]) => self.card_if_known(set),
+            (Op::Negate, [a]) => self.integer(a)?.checked_neg(),
+            (Op::Add, [a, b]) => both(a, b).and_then(|(a, b)| a.checked_add(b)),
+            (Op::Subtract, [a, b]) => both(a, b).and_then(|(a, b)| a.checked_sub(b)),
+            (Op::Multiply, [a, b]) => both(a, b).and_then(|(a, b)| a.checked_mul(b)),
+            (Op::Divide, [a, b]) => both(a, b).and_then(|(a, b)| a.checked_div(b)),
+            (Op::Power, [a, b]) => both(a, b).and_then(|(a, b)| a.checked_pow(b.try_into().ok()?)),
+            _ => None,
+        }
+    }
+
+    fn size(&self, name: &Name) -> Option<u64> {
+        let set = self.scope.known(name).filter(|_| name.ty().is_set())?;
+        Some(self.cx.card(set, &crate::shape::Shape::of(name.ty(), &self.model)) as u64)
+    }
+
+    fn is_recursive(&self, name: &Name) -> bool {
+        matches!(self.scope.get(name), Some(Binding::Recursive { .. }))
+    }
+
+    fn any_order(&self) -> bool {
+        self.lenient()
+    }
+}

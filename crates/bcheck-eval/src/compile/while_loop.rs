@@ -1,0 +1,158 @@
+use super::chain::Site;
+use super::recursion::Reentrant;
+use super::substitution::{Carried, demand};
+use super::{Chain, Compiler, Scope};
+use crate::FaultKind;
+use crate::code::{Code, Eval, GO_ON};
+use crate::context::{Context, Level};
+use crate::pack::BitReader;
+use crate::shape::Shape;
+use crate::word::Word;
+use bcheck_model::{Span, Subst, SubstKind, Term};
+use std::sync::{Arc, OnceLock};
+
+/// How many words of garbage a loop makes before it moves its live values down.
+const GARBAGE_WORDS: usize = 1 << 15;
+/// The variant before the first round.
+const NO_VARIANT: Word = -1;
+
+/// The slots of a loop lie side by side: the names that its body assigns, and then the last round's variant.
+struct Rounds {
+    slots: std::ops::Range<usize>,
+    /// The names whose values lie in the arena: slot, shape and flag.
+    in_arena: Vec<((usize, Arc<Shape>), Option<usize>)>,
+    level: Level,
+    span: Span,
+}
+
+impl Compiler<'_> {
+    /// The end of the body does not jump back, but adds a round to a list: it may be reached several times.
+    pub(super) fn while_loop(
+        &mut self,
+        chain: &mut Chain,
+        [condition, invariant, variant]: [&Term; 3],
+        body: &Subst,
+        site: &Arc<Site>,
+    ) {
+        let (first_slot, first_word) = (self.slots.len(), self.cx.words.len());
+        let carried = self.carried(body.writes(), &[self.scope.clone()]);
+        let last_variant = self.slot(1);
+        let entry = next_round(&carried, &self.scope, Code::Const(NO_VARIANT));
+        let level = self.enter_level();
+        self.take_over(&carried);
+        let shapes = carried.iter().map(|name| ((name.slot, self.shape(name.name.ty())), name.flag));
+        let in_arena: Vec<_> = shapes.filter(|((_, shape), _)| !shape.flat).collect();
+        let keeps = !in_arena.is_empty();
+        let rounds = Rounds { slots: first_word..last_variant + 1, in_arena, level, span: condition.span() };
+
+        let mut head = chain.fork();
+        for conjunct in invariant.conjuncts() {
+            let code = self.root(&conjunct);
+            head.require(demand(code, site, FaultKind::Loop, &conjunct, "the INVARIANT of this loop is false"), true);
+        }
+        let condition = self.stored(&mut head, &self.scope.resolve(condition));
+        let mut round = chain.fork();
+        let back = self.scoped(|this| {
+            let now = this.stored(&mut round, &this.scope.resolve(variant));
+            let is_natural = now.clone().then(|_, now| Ok((now >= 0).into()));
+            round.require(
+                demand(is_natural, site, FaultKind::Loop, variant, "the VARIANT of this loop is negative"),
+                true,
+            );
+            let is_lower = now.clone().with(Code::Slot(last_variant), |cx, now, last| {
+                Ok((last == NO_VARIANT || cx.compare_ints(now, last).is_lt()).into())
+            });
+            let message = "a round of this loop does not lower its VARIANT";
+            round.require(demand(is_lower, site, FaultKind::Loop, variant, message), true);
+            this.substitution(&mut round, body, site);
+            next_round(&carried, &this.scope, now)
+        });
+
+        // A tree's nodes enclose all that follows them, so there the next round must run inside this one.
+        let nests = shapes_the_tree(body, self.cx.shared.options.trees);
+        let (slots, span, again) =
+            (self.slots[first_slot..].to_vec(), rounds.span, Arc::new(OnceLock::<Reentrant>::new()));
+        chain.wrap(move |next| {
+            let inner = again.clone();
+            let round = round.link(back.then(move |cx, _| {
+                if keeps {
+                    cx.keep(level.depth);
+                }
+                inner.get().map_or(Ok(GO_ON), |again| again.call(cx, span, |_| Ok(()), 1))
+            }));
+            let head =
+                head.link(condition.then(move |cx, holds| if holds != 0 { round.eval(cx) } else { next.eval(cx) }));
+            let run = Code::new(move |cx| rounds.run(cx, &head));
+            if nests {
+                again.get_or_init(|| Reentrant { code: run.clone(), slots });
+            }
+            entry.then(move |cx, _| run.eval(cx))
+        });
+    }
+}
+
+fn shapes_the_tree(body: &Subst, trees: bool) -> bool {
+    let mut found = super::chance::has_draw(body);
+    body.walk(&mut |part| match &*part.kind {
+        SubstKind::Choice(_) | SubstKind::Reward { .. } => found |= trees,
+        SubstKind::Any { names, .. } => found |= trees && !names.is_empty(),
+        _ => {}
+    });
+    found
+}
+
+/// Adds a round with the values that the names have in this scope.
+fn next_round(carried: &[Carried], scope: &Scope, variant: Code) -> Code {
+    let mut words = Vec::new();
+    for name in carried {
+        let (value, has_value) = name.in_scope(scope);
+        match value {
+            Some(Code::Const(address)) if name.width > 1 => {
+                words.extend((address as usize..).take(name.width).map(Code::Slot))
+            }
+            Some(value) => words.push(value),
+            None => words.extend(vec![Code::Const(0); name.width]),
+        }
+        words.extend(name.flag.map(|_| has_value));
+    }
+    words.push(variant);
+    Code::new(move |cx| {
+        for word in &words {
+            let word = word.eval(cx)?;
+            cx.pending_rounds.push(word);
+        }
+        Ok(GO_ON)
+    })
+}
+
+impl Rounds {
+    /// Runs the round that was added last, and all those that it leads to.
+    fn run(&self, cx: &mut Context, head: &Code) -> Eval {
+        let (base, mark) = (cx.pending_rounds.len() - self.slots.len(), cx.words.len());
+        let (mut answer, mut threshold) = (Ok(GO_ON), mark + GARBAGE_WORDS);
+        while cx.pending_rounds.len() > base && answer == Ok(GO_ON) {
+            let start = cx.pending_rounds.len() - self.slots.len();
+            cx.words[self.slots.clone()].copy_from_slice(&cx.pending_rounds[start..]);
+            cx.pending_rounds.truncate(start);
+            if self.in_arena.is_empty() {
+                cx.release(mark, self.level.depth);
+            } else if start == base && cx.words.len() > threshold {
+                self.compact(cx, mark);
+                threshold = cx.words.len() + GARBAGE_WORDS + 8 * (cx.words.len() - mark);
+            }
+            answer = cx.begin_round(self.level, self.span).and_then(|()| head.eval(cx));
+        }
+        cx.pending_rounds.truncate(base);
+        answer
+    }
+
+    fn compact(&self, cx: &mut Context, mark: usize) {
+        let has_value = |flag: &Option<usize>| flag.is_none_or(|flag| cx.words[flag] != 0);
+        let live: Vec<_> = self.in_arena.iter().filter(|(_, flag)| has_value(flag)).map(|(value, _)| value).collect();
+        cx.with_packed(live.iter().copied(), |cx, bytes| {
+            cx.release(mark, self.level.depth);
+            let mut input = BitReader::new(bytes, 0);
+            live.iter().for_each(|(slot, shape)| cx.unpack(*slot, &shape.columns, &mut input));
+        });
+    }
+}

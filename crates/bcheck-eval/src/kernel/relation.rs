@@ -1,0 +1,134 @@
+use super::order::partition_point;
+use crate::Stop;
+use crate::context::Context;
+use crate::shape::{Form, Shape};
+use crate::word::{Run, Word};
+use bcheck_model::Span;
+use std::ops::Range;
+
+impl Context {
+    /// The rows of a relation whose left side is `key`.
+    #[inline]
+    pub fn rows_at(&self, relation: Run, pair: &Shape, key: &[Word]) -> Range<usize> {
+        let first = self.lower_bound(relation, pair, key);
+        let mut end = first;
+        while self.row_starts_with(relation, end, pair, key) {
+            end += 1;
+        }
+        first..end
+    }
+
+    /// The rows that start with an integer from `low` to `high`.
+    pub fn rows_between(&self, run: Run, element: &Shape, low: Word, high: Word) -> Run {
+        let (first, width) = (self.lower_bound(run, element, &[low]), element.width());
+        let end = partition_point(run.len(), |row| self.compare_ints(self.words[run.row(row, width)], high).is_le());
+        run.slice(first..end.max(first), width)
+    }
+
+    /// The set, of the shape `result`, of what lies at `offset` in each row.
+    #[inline]
+    pub fn project(&mut self, run: Run, width: usize, offset: usize, result: &Shape) -> Word {
+        let rows = self.words[run.addresses(width)].chunks_exact(width);
+        if let Form::Bits(_) = result.form {
+            return rows.fold(0, |set, row| set | 1 << row[offset]);
+        }
+        let (base, part) = (self.pile.len(), result.element().width());
+        for row in rows {
+            self.pile.extend(row[offset..][..part].iter().copied());
+        }
+        self.set_from_pile(base, result)
+    }
+
+    pub fn is_function(&self, relation: Run, pair: &Shape) -> bool {
+        let (width, left) = (pair.width(), &pair.parts()[0].columns);
+        relation.is_known_sequence()
+            || (1..relation.len())
+                .all(|row| self.compare_at(left, relation.row(row - 1, width), relation.row(row, width)).is_ne())
+    }
+
+    /// `relation <+ {left |-> right}`.
+    #[inline]
+    pub fn override_point(&mut self, relation: Run, pair: &Shape, left: Word, right: Word) -> Run {
+        let (width, left_width) = (pair.width(), pair.parts()[0].width());
+        let rows = self.rows_at(relation, pair, self.view(&left, left_width));
+        let start = self.words.len();
+        if rows.len() == 1 {
+            self.work += relation.len() as u64 / 32;
+            self.words.extend_from_within(relation.addresses(width));
+            self.store(start + rows.start * width + left_width, width - left_width, right);
+            let new = if relation.is_known_sequence() { Run::sequence } else { Run::new };
+            return new(start, relation.len());
+        }
+        self.push(left, left_width);
+        self.push(right, width - left_width);
+        self.splice(relation, rows, Run::new(start, 1), width)
+    }
+
+    pub fn overridden(&mut self, old: Run, new: Run, pair: &Shape) -> Run {
+        let (width, left, start) = (pair.width(), &pair.parts()[0].columns, self.words.len());
+        let (mut old_rows, mut new_rows) = (old.addresses(width), new.addresses(width));
+        self.work += old_rows.len() as u64 / 8;
+        while !old_rows.is_empty() && !new_rows.is_empty() {
+            let order = self.compare_at(left, old_rows.start, new_rows.start);
+            let taken = if order.is_le() { &mut old_rows } else { &mut new_rows };
+            if order.is_ne() {
+                self.push_from(taken.start, width);
+            }
+            taken.start += width;
+        }
+        self.words.extend_from_within(old_rows);
+        self.words.extend_from_within(new_rows);
+        Run::new(start, (self.words.len() - start) / width)
+    }
+
+    /// The rows whose left side is among the keys, or those whose left side is not.
+    pub fn restricted(&mut self, relation: Run, keys: Run, pair: &Shape, inside: bool) -> Run {
+        let (width, left, start) = (pair.width(), &pair.parts()[0], self.words.len());
+        let mut done = 0;
+        if keys.len() <= relation.len() {
+            for key in (0..keys.len()).map(|row| keys.row(row, left.width())) {
+                let rows = self.rows_at(relation, pair, &self.words[key..][..left.width()]);
+                let kept = relation.slice(if inside { rows.clone() } else { done..rows.start }, width);
+                self.push_from(kept.start(), kept.len() * width);
+                done = rows.end;
+            }
+            if !inside {
+                self.words.extend_from_within(relation.slice(done..relation.len(), width).addresses(width));
+            }
+        } else {
+            for address in relation.addresses(width).step_by(width) {
+                if self.run_contains(keys, left, self.load(address, left.width())) == inside {
+                    self.push_from(address, width);
+                }
+            }
+        }
+        self.work += keys.len().min(relation.len()) as u64 / 2;
+        Run::new(start, (self.words.len() - start) / width)
+    }
+
+    /// Follows the relation from each element of its domain in turn.
+    pub fn transitive_closure(&mut self, relation: Word, shape: &Shape, span: Span) -> Result<Word, Stop> {
+        let (pair, relation) = (shape.element(), self.listed(relation, shape));
+        let (width, side) = (pair.width(), pair.parts()[0].width());
+        let rows_from = |cx: &Context, address: usize| cx.rows_at(relation, pair, &cx.words[address..][..side]);
+        let onward: Vec<_> = (0..relation.len()).map(|row| rows_from(self, relation.row(row, width) + side)).collect();
+        let (mut reached_from, mut waiting) = (vec![usize::MAX; relation.len()], Vec::new());
+        let (base, mut source) = (self.pile.len(), 0);
+        while source < relation.len() {
+            let own = rows_from(self, relation.row(source, width));
+            reached_from[source] = source;
+            waiting.extend(own.clone());
+            while let Some(row) = waiting.pop() {
+                self.pile_up_from(relation.row(source, width), side);
+                self.pile_up_from(relation.row(row, width) + side, side);
+                if !onward[row].is_empty() && std::mem::replace(&mut reached_from[onward[row].start], source) != source
+                {
+                    waiting.extend(onward[row].clone());
+                }
+                self.spend(1, span).inspect_err(|_| self.pile.truncate(base))?;
+            }
+            source = own.end;
+        }
+        Ok(self.set_from_pile(base, shape))
+    }
+}

@@ -1,0 +1,52 @@
+use crate::Program;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// How many values an unbounded unknown is tried over.
+    pub window: u64,
+    /// ProB's habits: an undefined guard is false, and a later conjunct may protect an earlier one.
+    pub lenient: bool,
+    pub checks: Checks,
+    /// Whether expansions keep their tree of choices and draws.
+    pub trees: bool,
+    /// How many valuations and initial states to look for; all of them if `None`.
+    pub batch: Option<Batch>,
+    /// The bytes that one worker may use for the values and successors of one state.
+    pub arena_bytes: usize,
+    /// The stack of the threads that compile and run, which bounds recursion.
+    pub stack_bytes: usize,
+    /// Every loop polls this flag.
+    pub interrupt: Arc<AtomicBool>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Checks {
+    pub invariant: bool,
+    pub assertions: bool,
+}
+
+/// A limit on the solutions of PROPERTIES, and on those of INITIALISATION for each of them.
+/// See [`Program::batch_was_full`].
+#[derive(Clone, Copy, Debug)]
+pub struct Batch {
+    pub solutions: usize,
+    /// How much work to spend on further solutions once there is one, in rounds of an inner loop (some 20 ns each).
+    pub work: u64,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options {
+            window: 16,
+            lenient: false,
+            checks: Checks { invariant: true, assertions: true },
+            trees: false,
+            batch: None,
+            arena_bytes: 1 << 30,
+            stack_bytes: Program::STACK_BYTES,
+            interrupt: Arc::default(),
+        }
+    }
+}

@@ -1,0 +1,212 @@
+use crate::check::Check;
+use crate::compile::Compiler;
+use crate::context::Context;
+use crate::pack::BitReader;
+use crate::program::Compiled;
+use crate::shape::Shape;
+use crate::state::{self, Unpacked, read_tag, write_tag};
+use crate::{Action, Changed, Event, Expansion, Fault, FaultKind, Gap, Phase, StopKind, Successor, Value};
+use bcheck_model::{Name, Operation};
+use std::sync::Arc;
+
+/// How many words of unpacked large values a worker keeps for the next states.
+const MOST_UNPACKED_WORDS: usize = 1 << 18;
+
+/// The memory in which one thread runs a program.
+pub struct Worker {
+    pub(crate) program: Arc<Compiled>,
+    pub(crate) memory: Memory,
+}
+
+pub(crate) struct Memory {
+    pub cx: Context,
+    /// The end of the slots and constants of all compiled code.
+    pub floor: usize,
+    /// The valuation whose constants lie above the floor, and where they end.
+    pub valuation: Option<(usize, usize)>,
+    unpacked: Unpacked,
+    pub work_limit: Option<u64>,
+}
+
+/// A state as plain values.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Snapshot {
+    pub phase: Phase,
+    /// In the model's order; empty at the root. A symbolic constant has no value: see [`crate::Program::definition`].
+    pub constants: Vec<Option<Value>>,
+    /// In the model's order; empty unless the machine is running.
+    pub variables: Vec<Value>,
+}
+
+impl Worker {
+    pub(crate) fn new(program: Arc<Compiled>) -> Worker {
+        let cx = program.template.clone();
+        let memory =
+            Memory { floor: cx.words.len(), cx, valuation: None, unpacked: Unpacked::default(), work_limit: None };
+        Worker { program, memory }
+    }
+
+    /// Checks a state and finds its successors. `changed` comes from the step that led here, or is `Changed::MAX`.
+    ///
+    /// ASSERTIONS without variables are checked in the valuation's own state, or in the root if there is none.
+    pub fn expand(&mut self, state: &[u8], changed: Changed) -> &Expansion {
+        let (program, memory) = (&*self.program, &mut self.memory);
+        let phase = memory.load(program, state);
+        let cx = &mut memory.cx;
+        if phase != Phase::Running {
+            memory.start(program, state, true);
+        } else if check_running(program, cx, changed) {
+            program.operations.iter().for_each(|operation| operation.run(cx));
+        }
+        &self.memory.cx.out
+    }
+
+    /// Only checks a state: the expansion has no successors.
+    pub fn check(&mut self, state: &[u8]) -> &Expansion {
+        match self.memory.load(&self.program, state) {
+            Phase::Running => _ = check_running(&self.program, &mut self.memory.cx, Changed::MAX),
+            _ => self.memory.start(&self.program, state, false),
+        }
+        &self.memory.cx.out
+    }
+
+    /// The successors by an operation that is not the model's own, such as one whose guard a trace has narrowed. They
+    /// carry `action`, whose parameters and outputs it must share. For `Initialisation`, it has neither.
+    pub fn run(&mut self, state: &[u8], action: Action, operation: &Operation) -> &Expansion {
+        let (program, memory) = (&*self.program, &mut self.memory);
+        memory.load(program, state);
+        if action == Action::Initialisation {
+            program.layout.load_blank(&mut memory.cx, read_tag(state).0);
+        }
+        memory.cx.parent.changed = Changed::MAX;
+        memory.within_work_limit(|cx| {
+            let transition = Compiler::resume(cx, program.scope.clone(), program.base).transition(
+                action,
+                operation,
+                &program.layout,
+            );
+            transition.run(cx);
+        });
+        &memory.cx.out
+    }
+
+    /// Bounds the work of each later `run`, `evaluate`, `value` and `solve`, which then end in a limit.
+    pub fn limit_work(&mut self, work: Option<u64>) {
+        self.memory.work_limit = work;
+    }
+
+    pub fn snapshot(&mut self, state: &[u8]) -> Snapshot {
+        let (program, phase) = (&*self.program, self.memory.load(&self.program, state));
+        let cx = &self.memory.cx;
+        let model = &cx.shared.model;
+        let value =
+            |name: &Name| Some(cx.to_value(program.scope.stored(name)?.look_up(cx), &Shape::of(name.ty(), model)));
+        Snapshot {
+            phase,
+            constants: model.constants.iter().filter(|_| phase > Phase::Root).map(value).collect(),
+            variables: model.variables.iter().filter(|_| phase == Phase::Running).filter_map(value).collect(),
+        }
+    }
+
+    /// The arguments and the results in a packed label.
+    pub fn label(&mut self, action: Action, label: &[u8]) -> (Vec<Value>, Vec<Value>) {
+        let Action::Operation(position) = action else { return (Vec::new(), Vec::new()) };
+        let (cx, mut input) = (&mut self.memory.cx, BitReader::new(label, 0));
+        let (model, mark) = (cx.shared.model.clone(), cx.words.len());
+        let mut value = |name: &Name| {
+            let shape = Shape::of(name.ty(), &model);
+            let word = cx.unpack_new(&shape, &mut input);
+            cx.to_value(word, &shape)
+        };
+        let operation = &model.operations[position as usize];
+        let values =
+            (operation.parameters.iter().map(&mut value).collect(), operation.outputs.iter().map(value).collect());
+        cx.rewind(mark);
+        values
+    }
+}
+
+/// Returns whether the state is to be expanded.
+#[inline(always)]
+fn check_running(program: &Compiled, cx: &mut Context, changed: Changed) -> bool {
+    if let Some(in_scope) = &program.in_scope {
+        match in_scope.eval(cx) {
+            Ok(0) => cx.out.out_of_scope = true,
+            Ok(_) => {}
+            Err(stop) if stop.kind() == StopKind::Undefined => {
+                let (span, message) = (stop.span(), stop.message().into());
+                cx.out.faults.push(Fault { kind: FaultKind::Undefined, span, message, action: None, arguments: None });
+            }
+            Err(stop) => cx.out.gaps.push(Gap { stop, action: None }),
+        }
+    }
+    if !cx.out.out_of_scope {
+        cx.parent.changed = if Check::run_all(&program.state_checks, cx, changed) { 0 } else { Changed::MAX };
+    }
+    !cx.out.out_of_scope
+}
+
+impl Memory {
+    /// Gives the names their values in a state, and empties the arena and the expansion.
+    #[inline(always)]
+    pub fn load(&mut self, program: &Compiled, state: &[u8]) -> Phase {
+        let ((valuation, header), phase) = (read_tag(state), state::phase(state));
+        match self.valuation {
+            Some((loaded, top)) if loaded == valuation && self.unpacked.top - top < MOST_UNPACKED_WORDS => {}
+            _ => self.load_valuation(program, valuation),
+        }
+        self.cx.reset(self.unpacked.top);
+        self.cx.out.clear();
+        self.cx.tick(program.base);
+        if phase == Phase::Running {
+            program.layout.load(&mut self.cx, state, header, &mut self.unpacked);
+        }
+        phase
+    }
+
+    fn load_valuation(&mut self, program: &Compiled, valuation: usize) {
+        self.cx.reset(self.floor);
+        program.valuations.load(&mut self.cx, valuation);
+        self.unpacked.values.clear();
+        self.unpacked.top = self.cx.words.len();
+        self.valuation = Some((valuation, self.unpacked.top));
+    }
+
+    /// Checks a state that is not running yet, and with `expands` finds its successors.
+    fn start(&mut self, program: &Compiled, state: &[u8], expands: bool) {
+        let cx = &mut self.cx;
+        if state.is_empty() {
+            cx.out.clone_from(&program.setup);
+            if cx.shared.model.has_setup || program.valuations.count == 0 {
+                return set_up(cx, if expands { program.valuations.count } else { 0 });
+            }
+        }
+        Check::run_all(&program.valuation_checks, cx, Changed::MAX);
+        if expands {
+            program.layout.load_blank(cx, read_tag(state).0);
+            cx.parent.changed = Changed::MAX;
+            program.initialisation.run(cx);
+        }
+    }
+
+    pub fn within_work_limit<T>(&mut self, run: impl FnOnce(&mut Context) -> T) -> T {
+        self.cx.set_deadline(self.work_limit.map_or(u64::MAX, |work| self.cx.work.saturating_add(work)));
+        let result = run(&mut self.cx);
+        self.cx.set_deadline(u64::MAX);
+        result
+    }
+}
+
+fn set_up(cx: &mut Context, valuations: usize) {
+    let out = &mut cx.out;
+    for valuation in 0..valuations {
+        let start = out.bytes.len();
+        write_tag(&mut out.bytes, valuation, Phase::Constants);
+        let end = out.bytes.len();
+        out.successors.push(Successor { action: Action::Setup, changed: Changed::MAX, start, middle: end, end });
+    }
+    if cx.shared.options.trees && valuations > 0 {
+        out.tree.extend([Event::Instance(Action::Setup), Event::Choice]);
+        out.tree.extend((0..valuations as u32).map(Event::Outcome).chain([Event::End, Event::End]));
+    }
+}
