@@ -2,7 +2,11 @@
 mod bench; // Times whole runs, beside other tools' times.
 mod cases; // Reads case files.
 mod cross_check; // Compares verdicts and counts with TLC's.
+mod graphviz; // Has Graphviz draw exported state graphs.
+mod page; // Uses the HTML report in a browser.
 mod release; // Builds the binary to measure.
+mod round_trip; // Replays each trace that a search saves.
+mod terminal; // Types at the animator.
 
 use clap::Parser;
 use std::process::ExitCode;
@@ -16,12 +20,24 @@ enum Task {
     Bench(bench::Bench),
     /// Export machines to TLA+, and compare TLC's verdicts and counts with ours
     CrossCheck(cross_check::CrossCheck),
+    /// Replay each counterexample of some cases from its own --trace-out file
+    RoundTrip(round_trip::RoundTrip),
+    /// Drive the animator through a real terminal
+    Terminal(terminal::Terminal),
+    /// Lint the HTML report's script, and use the page in headless Chromium
+    Page(page::Page),
+    /// Have Graphviz draw exported state graphs
+    Graphviz(graphviz::Graphviz),
 }
 
 fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::Bench(task) => task.run(),
         Task::CrossCheck(task) => task.run(),
+        Task::RoundTrip(task) => task.run(),
+        Task::Terminal(task) => task.run(),
+        Task::Page(task) => task.run(),
+        Task::Graphviz(task) => task.run(),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

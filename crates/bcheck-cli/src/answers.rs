@@ -1,13 +1,9 @@
 //! Probabilities and expected rewards, for the terminal and as JSON.
 use crate::json::bindings;
 use crate::terminal::{equations, line};
-use bcheck_engine::{
-    Answer, Decision, Estimate, Quantity, Report, Rounding, Share, Strategy, counted, decimal, grouped,
-};
+use bcheck_engine::{Answer, Decision, Estimate, Quantity, Report, Share, Strategy, grouped};
 use serde_json::{Value, json};
 
-/// A longer fraction is left to `--json`.
-const LONG_FRACTION: usize = 200;
 /// A longer text does not push its neighbours' columns aside.
 const WIDEST_COLUMN: usize = 60;
 const MOST_DECISIONS: usize = 40;
@@ -18,14 +14,7 @@ pub fn text(report: &Report) -> String {
     let width = column(report.answers.iter().map(|answer| &answer.query));
     let mut text = String::new();
     for answer in &report.answers {
-        let estimated = matches!(answer.quantity, Quantity::Estimate(_));
-        let verdict = match answer.verdict {
-            Some(verdict) if estimated => format!("likely {verdict}: "),
-            Some(verdict) => format!("{verdict}: "),
-            None if answer.is_bound => "undecided: ".to_owned(),
-            None => String::new(),
-        };
-        text += &line(&format!("{:<width$}  {verdict}{}", answer.query, quantity(&answer.quantity)));
+        text += &line(&format!("{:<width$}  {}", answer.query, answer.text()));
         text.extend(answer.strategy.iter().map(strategy));
     }
     text.extend(report.distribution.as_deref().map(distribution));
@@ -34,40 +23,6 @@ pub fn text(report: &Report) -> String {
 
 fn column<'a>(texts: impl Iterator<Item = &'a String>) -> usize {
     texts.map(|text| text.chars().count()).filter(|width| *width <= WIDEST_COLUMN).max().unwrap_or(0)
-}
-
-fn quantity(quantity: &Quantity) -> String {
-    match quantity {
-        Quantity::Exact(number) => {
-            let (text, (decimal, exact)) = (number.to_string(), decimal(number, 10, Rounding::Nearest));
-            match text.len() {
-                length if length > LONG_FRACTION => {
-                    format!("≈ {decimal} (the fraction has {}; --json has it)", counted(length as u64, "character"))
-                }
-                _ if text == decimal => text,
-                _ => format!("{text} {} {decimal}", if exact { '=' } else { '≈' }),
-            }
-        }
-        Quantity::Infinite => "inf".to_owned(),
-        Quantity::Bounds { lower, upper } => format!("between {} (proven)", interval(*lower, *upper, 10, " and ")),
-        Quantity::Estimate(Estimate { value, lower, upper, undecided, approximate, .. }) => {
-            // Enough digits to show the width, and no more.
-            let digits = (upper / (upper - lower)).log10().clamp(1.0, 8.0) as usize + 3;
-            let (about, percent) = (if *approximate { "approximate " } else { "" }, 100.0 * Estimate::CONFIDENCE);
-            let cut = if *undecided > 0 { format!("; {} cut off", counted(*undecided, "run")) } else { String::new() };
-            let (value, interval) =
-                (rounded(*value, digits, Rounding::Nearest), interval(*lower, *upper, digits, " to "));
-            format!("estimate {value} ({about}{percent}% confidence interval {interval}{cut})")
-        }
-    }
-}
-
-fn interval(lower: f64, upper: f64, digits: usize, between: &str) -> String {
-    format!("{}{between}{}", rounded(lower, digits, Rounding::Down), rounded(upper, digits, Rounding::Up))
-}
-
-fn rounded(number: f64, digits: usize, rounding: Rounding) -> String {
-    number.try_into().map_or_else(|_| "inf".to_owned(), |number| decimal(&number, digits, rounding).0)
 }
 
 fn strategy(strategy: &Strategy) -> String {
@@ -96,7 +51,7 @@ fn distribution(shares: &[Share]) -> String {
     let row = |share: &Share| {
         let eighths = (size(share) / largest * (8 * LONGEST_BAR) as f64).round() as usize;
         let bar = "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8];
-        line(&format!("  {:>width$}  {bar:<LONGEST_BAR$}  {}", share.of, quantity(&share.quantity)))
+        line(&format!("  {:>width$}  {bar:<LONGEST_BAR$}  {}", share.of, share.quantity.text()))
     };
     line("In the long run:") + &shares.iter().map(row).collect::<String>()
 }

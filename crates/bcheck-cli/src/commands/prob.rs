@@ -1,4 +1,5 @@
 use crate::context::Context;
+use crate::saving::Saving;
 use bcheck_engine::{ProbOptions, Report};
 use std::path::PathBuf;
 
@@ -30,6 +31,8 @@ pub struct Prob {
     bounds: bool,
     #[command(flatten)]
     choices: Choices,
+    #[command(flatten)]
+    saving: Saving,
 }
 
 /// The option that `prob`, `simulate` and `export` share.
@@ -62,6 +65,7 @@ impl Prob {
             bounds: self.bounds,
             strategy: self.strategy,
         };
-        context.with_machine(&self.file, |machine| bcheck_engine::prob(machine, &asked, &context.options))
+        self.saving
+            .around(context, "prob", &self.file, |machine| bcheck_engine::prob(machine, &asked, &context.options))
     }
 }

@@ -1,5 +1,6 @@
 use super::prob::Choices;
 use crate::context::Context;
+use crate::saving::Saving;
 use bcheck_engine::{Report, SimulateOptions};
 use clap::value_parser;
 use std::hash::{BuildHasher, RandomState};
@@ -27,6 +28,8 @@ pub struct Simulate {
     seed: Option<u64>,
     #[command(flatten)]
     choices: Choices,
+    #[command(flatten)]
+    saving: Saving,
 }
 
 impl Simulate {
@@ -39,6 +42,8 @@ impl Simulate {
             // Short enough to type.
             seed: self.seed.unwrap_or_else(|| RandomState::new().hash_one(()) % 1_000_000_000),
         };
-        context.with_machine(&self.file, |machine| bcheck_engine::simulate(machine, &asked, &context.options))
+        self.saving.around(context, "simulate", &self.file, |machine| {
+            bcheck_engine::simulate(machine, &asked, &context.options)
+        })
     }
 }

@@ -11,6 +11,7 @@ mod query; // What can be asked.
 mod simulate; // Estimates by sampling.
 mod space; // The state space as a decision process.
 mod strategy; // The best choices, in the machine's words.
+mod words; // Answers as text.
 
 pub use answer::{Answer, Decision, Estimate, Quantity, Share, Strategy};
 pub use bcheck_eval::Fraction;
