@@ -7,6 +7,7 @@ mod page; // Uses the HTML report in a browser.
 mod release; // Builds the binary to measure.
 mod round_trip; // Replays each trace that a search saves.
 mod terminal; // Types at the animator.
+mod storm; // Compares probabilities with Storm's.
 
 use clap::Parser;
 use std::process::ExitCode;
@@ -20,6 +21,8 @@ enum Task {
     Bench(bench::Bench),
     /// Export machines to TLA+, and compare TLC's verdicts and counts with ours
     CrossCheck(cross_check::CrossCheck),
+    /// Compare probabilities and rewards with Storm's, on our machines and on random ones
+    Storm(storm::Storm),
     /// Replay each counterexample of some cases from its own --trace-out file
     RoundTrip(round_trip::RoundTrip),
     /// Drive the animator through a real terminal
@@ -34,6 +37,7 @@ fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::Bench(task) => task.run(),
         Task::CrossCheck(task) => task.run(),
+        Task::Storm(task) => task.run(),
         Task::RoundTrip(task) => task.run(),
         Task::Terminal(task) => task.run(),
         Task::Page(task) => task.run(),

@@ -1,7 +1,7 @@
 use super::prob::Choices;
 use crate::arguments::assignment;
 use crate::output::write_file;
-use bcheck_engine::{GraphOptions, Machine, Omission, OmissionKind, Options, Report, StateGraph, Verdict, counted};
+use bcheck_engine::{GraphOptions, Machine, Options, Report, StateGraph, Verdict, counted};
 use bcheck_export::space::{Decisions, aut, drn, mrmc};
 use bcheck_syntax::{Diagnostic, DiagnosticKind};
 use std::path::{Path, PathBuf};
@@ -78,14 +78,10 @@ impl Space {
         })
     }
 
-    /// A part of a state space would pass for the whole in another tool, so it is not written.
     fn export(&self, machine: &mut Machine, options: &Options, write: impl FnOnce(&StateGraph) -> Written) -> Report {
-        let asked = GraphOptions { scheduler: self.choices.scheduler(), labels: self.labels.clone(), values: false };
+        let asked = GraphOptions { scheduler: self.choices.scheduler(), labels: self.labels.clone() };
         let (mut report, graph) = bcheck_engine::state_graph(machine, &asked, options);
-        let Some(graph) = graph.filter(|graph| graph.is_complete() && !graph.nodes[0].moves.is_empty()) else {
-            if report.verdict() == Verdict::Holds {
-                report.omit(Omission::new(OmissionKind::States, "the states outside SCOPE were not explored"));
-            }
+        let Some(graph) = graph else {
             if report.verdict() != Verdict::Error {
                 report.notes.push("Nothing was written, since the state space is not whole.".into());
             }

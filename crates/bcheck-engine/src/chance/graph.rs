@@ -1,13 +1,13 @@
-use super::condition::{fault_of, is_partial};
+use super::condition::fault_of;
 use super::moves::{INNER, Moves, Scheduler};
 use super::order;
 use super::query::Reward;
 use super::strategy::instance;
-use crate::finding::of_fault;
-use crate::trace::{bindings, constants};
-use crate::{Bindings, Inspector, Machine, Options, Progress, Report, Survey, Verdict, survey};
+use crate::explain::findings;
+use crate::trace::bindings;
+use crate::{Inspector, Machine, Omission, OmissionKind, Options, Progress, Report, Survey, Tally, Verdict, survey};
 use bcheck_eval::{Action, Changed, Expansion, Formula, Fraction, Phase, Program, Stop, Value, Worker};
-use bcheck_explore::{End, StateId};
+use bcheck_explore::StateId;
 use bcheck_model::{Diagnostic, DiagnosticKind, Reading, Term, Type};
 use rustc_hash::FxHashSet;
 use std::sync::Arc;
@@ -18,8 +18,6 @@ pub struct GraphOptions {
     pub scheduler: Scheduler,
     /// Names, and the predicates that earn them. Every definition that is a predicate gives a label too.
     pub labels: Vec<(String, String)>,
-    /// Whether nodes carry their values.
-    pub values: bool,
 }
 
 /// A state space with all its labels, as plain data.
@@ -37,18 +35,12 @@ pub struct StateGraph {
 #[derive(Clone, Debug)]
 pub struct Node {
     pub kind: NodeKind,
-    /// The variables of a state or the constants of a valuation, if they were asked for.
-    pub values: Bindings,
     /// The names of the predicates that hold here.
     pub labels: Vec<Arc<str>>,
     /// The calls that are possible in a state.
     pub enabled: Vec<Arc<str>>,
     /// None in a deadlock.
     pub moves: Vec<Move>,
-    /// Whether something is wrong in this state, or in a step out of it.
-    pub faulty: bool,
-    /// Whether moves may be missing, because of a limit, SCOPE or a fault.
-    pub partial: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,21 +73,8 @@ pub struct Outcome {
     pub label: Arc<str>,
 }
 
-impl StateGraph {
-    pub fn is_complete(&self) -> bool {
-        self.nodes.iter().all(|node| !node.partial)
-    }
-
-    /// Whether any move has an outcome that is not sure.
-    pub fn has_draws(&self) -> bool {
-        self.nodes
-            .iter()
-            .flat_map(|node| &node.moves)
-            .any(|it| it.outcomes.iter().any(|it| it.probability != Fraction::ONE))
-    }
-}
-
-/// Explores and checks a machine, past any violation. A limit on the states leaves a graph of those that were expanded.
+/// Explores and checks a machine, past any violation. There is no graph if any step is missing: in another
+/// tool, a part would pass for the whole.
 pub fn state_graph(machine: &mut Machine, asked: &GraphOptions, options: &Options) -> (Report, Option<StateGraph>) {
     let prepared =
         labels(machine, asked).and_then(|labels| Ok((labels, order::compile(machine, asked.scheduler, options)?)));
@@ -109,7 +88,17 @@ pub fn state_graph(machine: &mut Machine, asked: &GraphOptions, options: &Option
     if asked.scheduler == Scheduler::Uniform {
         report.assume("every choice is made uniformly at random".into());
     }
-    if !matches!(survey.exploration.end, End::Complete | End::TooManyStates) || report.verdict() == Verdict::Error {
+    let Tally { out_of_scope, initialised, faults, .. } = &survey.tally;
+    if *out_of_scope > 0 {
+        report.omit(Omission::new(OmissionKind::States, "the states outside SCOPE were not explored"));
+    }
+    let went_wrong = faults.iter().any(|(_, fault)| fault.action.is_some());
+    if !survey.is_complete(&program)
+        || *out_of_scope > 0
+        || !initialised
+        || went_wrong
+        || report.verdict() == Verdict::Error
+    {
         return (report, None);
     }
     let (names, rewards): (Vec<&str>, Vec<Reward>) = Reward::all(program.model()).into_iter().unzip();
@@ -128,7 +117,7 @@ pub fn state_graph(machine: &mut Machine, asked: &GraphOptions, options: &Option
         if state.is_multiple_of(1024) {
             options.control.set_progress(Progress::Counting { what: "states labelled", done: state, total });
         }
-        match drawer.node(state as StateId, asked.values) {
+        match drawer.node(state as StateId) {
             _ if options.control.interrupt.load(Relaxed) => report.omit(options.control.omission()),
             Ok(node) => {
                 nodes.push(node);
@@ -137,7 +126,13 @@ pub fn state_graph(machine: &mut Machine, asked: &GraphOptions, options: &Option
             Err(stop) => match fault_of(&stop) {
                 Some(fault) => {
                     let path = survey.path(&mut drawer.worker, options, state as StateId);
-                    report.findings.push(of_fault(&program, &mut drawer.worker, &path, &fault));
+                    report.findings.push(findings::fault(
+                        &program,
+                        &report.source_map,
+                        &mut drawer.worker,
+                        &path,
+                        &fault,
+                    ));
                 }
                 None => report.add_stop(&stop, options),
             },
@@ -202,8 +197,8 @@ struct Drawer<'a> {
 }
 
 impl Drawer<'_> {
-    fn node(&mut self, state: StateId, with_values: bool) -> Result<Node, Stop> {
-        let (model, exploration) = (self.program.model(), &self.survey.exploration);
+    fn node(&mut self, state: StateId) -> Result<Node, Stop> {
+        let exploration = &self.survey.exploration;
         let state = exploration.state(state);
         let expansion = self.worker.expand(state, Changed::MAX).clone();
         let mut node = Node {
@@ -212,19 +207,11 @@ impl Drawer<'_> {
                 Phase::Constants => NodeKind::Constants,
                 Phase::Running => NodeKind::State,
             },
-            values: Bindings::new(),
             labels: Vec::new(),
             enabled: Vec::new(),
             moves: Vec::new(),
-            faulty: !expansion.faults.is_empty(),
-            partial: is_partial(&expansion),
         };
-        let blank = Node { kind: NodeKind::Inner, faulty: false, ..node.clone() };
-        if with_values && node.kind == NodeKind::State {
-            node.values = bindings(model, &model.variables, &self.worker.snapshot(state).variables);
-        } else if with_values {
-            node.values = constants(self.program, &mut self.worker, state);
-        }
+        let blank = Node { kind: NodeKind::Inner, ..node.clone() };
         for (label, formula) in self.labels.iter().filter(|_| node.kind == NodeKind::State) {
             match self.worker.evaluate(formula, state, &[]) {
                 Ok(Value::Bool(true)) => node.labels.push(label.name.clone()),
@@ -241,12 +228,8 @@ impl Drawer<'_> {
         self.moves.read(&expansion);
         let first_inner = (exploration.expanded + self.inner.len()) as u32;
         for local in 0..self.moves.node_count() {
-            let mut moves = Vec::new();
-            for position in self.moves.of(local) {
-                let (found, whole) = self.one_move(&expansion, &texts, position, first_inner);
-                node.partial |= !whole;
-                moves.extend(Some(found).filter(|found| !found.outcomes.is_empty()));
-            }
+            let one_move = |position| self.one_move(&expansion, &texts, position, first_inner);
+            let moves: Vec<Move> = self.moves.of(local).map(one_move).collect();
             let mut seen = FxHashSet::default();
             let distinct: Vec<bool> = moves.iter().map(|found| seen.insert(found)).collect();
             let moves = moves.into_iter().zip(distinct).filter_map(|(found, new)| new.then_some(found)).collect();
@@ -279,25 +262,23 @@ impl Drawer<'_> {
         (shared(call), shared(label))
     }
 
-    /// A move, and whether all its targets were expanded. The others are left out.
     fn one_move(
         &self,
         expansion: &Expansion,
         texts: &[(Arc<str>, Arc<str>)],
         position: usize,
         first_inner: u32,
-    ) -> (Move, bool) {
+    ) -> Move {
         let (exploration, call) = (&self.survey.exploration, texts[self.moves.example(position)].0.clone());
         let outcome = |(target, probability): (u32, Fraction)| {
             if target >= INNER {
-                return Some(Outcome { target: first_inner + (target - INNER), probability, label: call.clone() });
+                return Outcome { target: first_inner + (target - INNER), probability, label: call.clone() };
             }
-            let number = exploration.number(expansion.target(&expansion.successors[target as usize]))?;
+            let number = exploration.number(expansion.target(&expansion.successors[target as usize]));
             let label = texts[target as usize].1.clone();
-            ((number as usize) < exploration.expanded).then_some(Outcome { target: number, probability, label })
+            Outcome { target: number.expect("the search was complete"), probability, label }
         };
-        let outcomes: Vec<Outcome> = self.moves.outcomes(position).iter().cloned().filter_map(outcome).collect();
-        let whole = outcomes.len() == self.moves.outcomes(position).len();
-        (Move { call, rewards: self.moves.amounts(position).to_vec(), outcomes }, whole)
+        let outcomes = self.moves.outcomes(position).iter().cloned().map(outcome).collect();
+        Move { call, rewards: self.moves.amounts(position).to_vec(), outcomes }
     }
 }

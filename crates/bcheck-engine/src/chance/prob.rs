@@ -5,7 +5,8 @@ use super::order;
 use super::query::{Query, Subject};
 use super::space::Space;
 use super::strategy::Narrator;
-use crate::finding::{after, of_fault};
+use crate::explain::findings;
+use crate::finding::after;
 use crate::trace::trace;
 use crate::{Finding, FindingKind, Machine, Omission, OmissionKind, Options, Progress, Report, Verdict};
 use bcheck_eval::{Program, Stop, Value};
@@ -134,7 +135,7 @@ impl Inquiry<'_> {
         let Some(fault) = fault_of(stop) else { return self.report.add_stop(stop, self.options) };
         let mut worker = self.program.worker();
         let path = self.space.survey.path(&mut worker, self.options, state);
-        self.report.findings.push(of_fault(self.program, &mut worker, &path, &fault));
+        self.report.findings.push(findings::fault(self.program, &self.report.source_map, &mut worker, &path, &fault));
     }
 
     fn answer_all(&mut self, queries: &[Query], expression: Option<&Term>) -> Result<(), Interrupted> {

@@ -7,11 +7,12 @@ use super::answer::{Answer, Estimate, Quantity};
 use super::condition::fault_of;
 use super::moves::Scheduler;
 use super::query::{Query, Reward, Subject};
-use crate::finding::{self, after};
-use crate::trace::{Transition, trace};
-use crate::{Machine, Omission, OmissionKind, Options, Progress, Report, Tally, Verdict, counted, grouped};
+use crate::explain::findings;
+use crate::finding::after;
+use crate::trace::{Transition, last_state, trace};
+use crate::{Finding, Machine, Omission, OmissionKind, Options, Progress, Report, Tally, Verdict, counted, grouped};
 use atlas::{Atlas, Obstacle};
-use bcheck_eval::{Batch, Changed, Program, Worker};
+use bcheck_eval::{Batch, Changed, Phase, Program, Worker};
 use bcheck_markov::Horizon;
 use bcheck_model::{Diagnostic, DiagnosticKind, Span};
 use run::{End, Errand, Random};
@@ -259,16 +260,17 @@ impl Simulation<'_> {
         let Some(path) = path_through(worker, &states).filter(|_| matches!(ended, End::Blocked(_))) else {
             return report.omit(self.options.control.omission());
         };
+        let sources = &report.source_map;
         match obstacle {
-            Obstacle::Fault(fault) => report.findings.push(finding::of_fault(program, worker, &path, fault)),
-            Obstacle::Deadlock if path.is_empty() || !self.options.deadlock => {
-                let has_valuation = !path.is_empty() || !program.model().has_setup;
-                let finding = finding::no_initial_state(program.model(), has_valuation);
-                report.findings.push(crate::Finding { trace: trace(program, worker, &path), ..finding });
+            Obstacle::Fault(fault) => report.findings.push(findings::fault(program, sources, worker, &path, fault)),
+            Obstacle::Deadlock if program.phase(last_state(&path)) != Phase::Running => {
+                let valuation = (!path.is_empty() || !program.model().has_setup).then(|| last_state(&path));
+                let finding = findings::no_initial_state(program, sources, valuation);
+                report.findings.push(Finding { trace: trace(program, worker, &path), ..finding });
             }
-            Obstacle::Deadlock => report.findings.push(finding::deadlock(program, worker, &path)),
+            Obstacle::Deadlock => report.findings.push(findings::deadlock(program, sources, worker, &path)),
             Obstacle::Stop(stop) => match fault_of(stop) {
-                Some(fault) => report.findings.push(finding::of_fault(program, worker, &path, &fault)),
+                Some(fault) => report.findings.push(findings::fault(program, sources, worker, &path, &fault)),
                 None => report.add_stop(stop, self.options),
             },
             Obstacle::Choice(first, second) => {
