@@ -1,5 +1,30 @@
+use crate::infer::{Surroundings, Typer};
+use crate::journal::Journal;
+use crate::lower::Lowering;
+use crate::preferences::expanded;
+use crate::scope::Scope;
 use crate::{Diagnostic, Model, Name, Span, Term, Type};
-use bcheck_syntax::SourceMap;
+use bcheck_syntax::ast::{Definition, Formula, FormulaKind};
+use bcheck_syntax::{Definitions, SourceMap, parse_formula};
+use std::sync::Arc;
+
+/// The names and definitions of the main machine, against which further formulas are read.
+#[derive(Clone, Debug, Default)]
+pub struct Vocabulary(Arc<(Scope, Definitions)>);
+
+impl Vocabulary {
+    pub(crate) fn new(scope: Scope, definitions: Definitions) -> Vocabulary {
+        Vocabulary(Arc::new((scope, definitions)))
+    }
+
+    fn scope(&self) -> &Scope {
+        &self.0.0
+    }
+
+    fn definitions(&self) -> &Definitions {
+        &self.0.1
+    }
+}
 
 /// How to read a formula against a model. The default takes any expression or predicate over the model's names.
 #[derive(Clone, Debug, Default)]
@@ -38,26 +63,102 @@ impl Model {
     /// Adds a text to the source map under the name `origin`, then parses and types it.
     pub fn formula(
         &self,
-        _source_map: &mut SourceMap,
-        _origin: &str,
-        _text: &str,
-        _reading: &Reading,
+        source_map: &mut SourceMap,
+        origin: &str,
+        text: &str,
+        reading: &Reading,
     ) -> Result<Typed, Vec<Diagnostic>> {
-        unimplemented!()
+        let text = source_map.add_text(origin, text).map_err(|refusal| vec![refusal])?;
+        self.formula_at(source_map, text, reading)
+    }
+
+    /// Parses and types a text that the source map already has, such as a part of a query.
+    pub fn formula_at(
+        &self,
+        source_map: &mut SourceMap,
+        text: Span,
+        reading: &Reading,
+    ) -> Result<Typed, Vec<Diagnostic>> {
+        let mut journal = Journal::default();
+        let formula = parse_formula(source_map, text, &mut journal.diagnostics);
+        let expand =
+            |formula| self.vocabulary.definitions().expand_formula(&formula, source_map, &mut journal.diagnostics);
+        let formula = formula.map(expand);
+        self.typed(formula, source_map, journal, reading)
     }
 
     /// The definitions whose names start with `prefix`, in the order of the file.
-    pub fn definitions(&self, _prefix: &str) -> Vec<Defined> {
-        unimplemented!()
+    pub fn definitions(&self, prefix: &str) -> Vec<Defined> {
+        let defined = |definition: &Definition| Defined {
+            name: definition.name.to_string(),
+            parameters: definition.parameters.len(),
+            span: definition.formula.as_ref().map_or(definition.span, |body| body.span),
+            string: definition.formula.as_ref().and_then(|body| match &body.kind {
+                FormulaKind::String(text) => Some(text.to_string()),
+                _ => None,
+            }),
+        };
+        self.vocabulary
+            .definitions()
+            .iter()
+            .filter(|definition| definition.name.text.starts_with(prefix))
+            .map(defined)
+            .collect()
     }
 
     /// Types the body of a definition without parameters, such as GOAL, by itself. `None` if there is no such one.
     pub fn definition(
         &self,
-        _source_map: &mut SourceMap,
-        _name: &str,
-        _reading: &Reading,
+        source_map: &mut SourceMap,
+        name: &str,
+        reading: &Reading,
     ) -> Option<Result<Typed, Vec<Diagnostic>>> {
-        unimplemented!()
+        let mut journal = Journal::default();
+        let formula = expanded(self.vocabulary.definitions(), name, source_map, &mut journal)?;
+        Some(self.typed(Some(formula), source_map, journal, reading))
     }
+
+    fn typed(
+        &self,
+        formula: Option<Formula>,
+        source_map: &SourceMap,
+        mut journal: Journal,
+        reading: &Reading,
+    ) -> Result<Typed, Vec<Diagnostic>> {
+        let (scope, definitions) = (self.vocabulary.scope(), self.vocabulary.definitions());
+        let around = Surroundings { model: self, source_map, scope, definitions, machine: None };
+        let read =
+            formula.filter(|_| !journal.has_errors()).and_then(|formula| read(&formula, around, &mut journal, reading));
+        let diagnostics = journal.take_diagnostics(source_map);
+        let Some((term, unknowns)) = read.filter(|_| !diagnostics.iter().any(Diagnostic::is_error)) else {
+            return Err(diagnostics);
+        };
+        let assumptions = self.integers.assumptions(&journal).filter(|one| !self.assumptions.contains(one)).collect();
+        Ok(Typed { term, unknowns, warnings: diagnostics, assumptions })
+    }
+}
+
+/// A formula as a term, and its unknowns.
+pub(crate) fn read(
+    formula: &Formula,
+    around: Surroundings,
+    journal: &mut Journal,
+    reading: &Reading,
+) -> Option<(Term, Vec<Name>)> {
+    let mut typer = Typer::new(around, journal);
+    reading.names.iter().for_each(|name| typer.admit(name));
+    typer.unknowns = reading.unknowns.then(Vec::new);
+    match &reading.expected {
+        Some(expected) => {
+            let expected = typer.known(expected);
+            typer.expect(formula, expected, "this place");
+        }
+        None => drop(typer.infer(formula)),
+    }
+    let unknowns = typer.unknowns.take().unwrap_or_default();
+    let typing = Some(typer.finish()).filter(|typing| typing.is_sound)?;
+    let unknowns = unknowns.into_iter().map(|position| typing.declared(position)).collect::<Option<_>>()?;
+    let mut lowering = Lowering::new(typing, around.scope, journal, around.model.integers);
+    let is_exact = reading.expected == Some(Type::Fraction);
+    Some((if is_exact { lowering.fraction(formula) } else { lowering.term(formula) }, unknowns))
 }

@@ -1,23 +1,33 @@
-//! Trees to one flat, typed [`Model`]. Internal to bcheck.
+//! Trees to one flat, typed [`Model`]. Internal to bcheck; start at [`load`].
 //!
 //! Invariant: every term of a model is well typed, and every name in it is declared exactly once.
+mod compose; // Machines and their instances, as one machine.
+mod files; // Finds and parses the files.
 mod formula; // Types further formulas against a model.
+mod infer; // Resolves names and infers types.
+mod journal; // Diagnostics, and what else is noted on the side.
+mod library; // The declarations of the standard library.
 mod load; // From files to a model.
+mod lower; // Typed trees to terms and substitutions.
 mod machine; // The flat model.
 mod name; // Names, each with an identity of its own.
 mod operator; // The operators and binders of terms.
+mod preferences; // `SET_PREF_` definitions, and MAXINT.
+mod scope; // What the names of a machine mean.
 mod settings; // What the user fixes from outside.
+mod signature; // The types of B's operators.
 mod substitution; // Typed substitutions, and what they read and write.
 mod term; // Typed expressions and predicates.
 mod text; // Types and terms as B text.
 mod types; // B's types.
 
 pub use bcheck_syntax::{Diagnostic, DiagnosticKind, Label, Severity, SourceMap, Span};
-pub use formula::{Defined, Reading, Typed};
+pub use formula::{Defined, Reading, Typed, Vocabulary};
 pub use load::{Loaded, load, load_without_machine};
 pub use machine::{Conjunct, GivenSet, Model, Operation, Unchecked};
 pub use name::{Name, Role};
 pub use operator::{Binder, Builtin, Op};
+pub use preferences::Integers;
 pub use settings::{Settings, Sources};
 pub use substitution::{Chance, Subst, SubstKind};
 pub use term::{Kind, Term};

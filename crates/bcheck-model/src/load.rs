@@ -1,5 +1,10 @@
-use crate::{Diagnostic, Model, Settings, Sources};
-use bcheck_syntax::SourceMap;
+use crate::compose::{Composer, Outside};
+use crate::files::{self, Component};
+use crate::journal::Journal;
+use crate::preferences::{Preferences, expanded};
+use crate::{Diagnostic, Model, Settings, Sources, Span};
+use bcheck_syntax::ast::{Formula, Identifier, Machine, MachineKind};
+use bcheck_syntax::{Definitions, SourceMap, parse_formula};
 use std::path::Path;
 
 /// What loading made of a machine.
@@ -12,11 +17,72 @@ pub struct Loaded {
 }
 
 /// Reads a machine and all that it refers to. This recurses over formulas, so it wants a large stack.
-pub fn load(_path: &Path, _sources: &dyn Sources, _settings: &Settings) -> Loaded {
-    unimplemented!()
+pub fn load(path: &Path, sources: &dyn Sources, settings: &Settings) -> Loaded {
+    let (mut source_map, mut journal) = (SourceMap::default(), Journal::default());
+    let components = files::read_all(path, sources, settings, &mut source_map, &mut journal);
+    let model = components.and_then(|components| build(components, None, settings, &mut source_map, &mut journal));
+    Loaded { diagnostics: journal.take_diagnostics(&source_map), source_map, model }
 }
 
 /// A model that declares only the standard library, for a formula by itself. The formula's literals decide MAXINT.
-pub fn load_without_machine(_formula: &str, _settings: &Settings) -> Loaded {
-    unimplemented!()
+pub fn load_without_machine(formula: &str, settings: &Settings) -> Loaded {
+    let (mut source_map, mut journal) = (SourceMap::default(), Journal::default());
+    // The formula is read again when it is typed, and its errors are told then.
+    let mut scratch = SourceMap::default();
+    let formula =
+        scratch.add_text("", formula).ok().and_then(|text| parse_formula(&mut scratch, text, &mut Vec::new()));
+    let mut taken = rustc_hash::FxHashSet::default();
+    let library = files::library_definitions(|_, name, runs| runs && taken.insert(name), &mut source_map, &mut journal);
+    let component = Component {
+        machine: Machine::new(MachineKind::Machine, Identifier { text: "".into(), span: Span::NONE }, Vec::new()),
+        definitions: Definitions::new(library, &mut journal.diagnostics),
+        references: Vec::new(),
+    };
+    let model = build(vec![component], formula, settings, &mut source_map, &mut journal);
+    Loaded { diagnostics: journal.take_diagnostics(&source_map), source_map, model }
+}
+
+fn build(
+    components: Vec<Component>,
+    formula: Option<Formula>,
+    settings: &Settings,
+    source_map: &mut SourceMap,
+    journal: &mut Journal,
+) -> Option<Model> {
+    let outside = read_outside(&components, settings, source_map, journal)?;
+    let counted: Vec<&Formula> =
+        outside.constants.iter().map(|(_, value)| value).chain(&outside.scope).chain(&formula).collect();
+    let preferences = Preferences::new(&components, &counted, settings, source_map, journal);
+    if journal.has_errors() {
+        return None;
+    }
+    let (mut model, scope) =
+        Composer::new(&components, settings, &preferences, source_map, journal).compose(&outside)?;
+    model.vocabulary = crate::Vocabulary::new(scope, components.into_iter().next_back()?.definitions);
+    Some(model)
+}
+
+fn read_outside(
+    components: &[Component],
+    settings: &Settings,
+    source_map: &mut SourceMap,
+    journal: &mut Journal,
+) -> Option<Outside> {
+    let definitions = &components.last()?.definitions;
+    let mut constants = Vec::new();
+    for (name, text) in &settings.constants {
+        let text =
+            source_map.add_text(&format!("--const {name}"), text).map_err(|refusal| journal.report(refusal)).ok()?;
+        let value = parse_formula(source_map, text, &mut journal.diagnostics)?;
+        constants.push((name.clone(), definitions.expand_formula(&value, source_map, &mut journal.diagnostics)));
+    }
+    let mut set_scopes = Vec::new();
+    for Component { definitions, .. } in components.iter().rev() {
+        for name in definitions.iter().map(|definition| &*definition.name.text) {
+            if let Some(set) = name.strip_prefix("scope_") {
+                set_scopes.extend(expanded(definitions, name, source_map, journal).map(|size| (set.to_owned(), size)));
+            }
+        }
+    }
+    Some(Outside { constants, set_scopes, scope: expanded(definitions, "SCOPE", source_map, journal) })
 }

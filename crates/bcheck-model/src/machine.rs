@@ -1,4 +1,4 @@
-use crate::{Freetype, Name, Span, Subst, Term};
+use crate::{Freetype, Integers, Name, Span, Subst, Term, Vocabulary};
 
 /// A machine with all that it refers to, as one machine. Definitions are expanded, and sizes and MAXINT are fixed.
 #[derive(Clone, Debug, Default)]
@@ -26,6 +26,8 @@ pub struct Model {
     pub assumptions: Vec<String>,
     /// What the text states and no run checks.
     pub unchecked: Vec<Unchecked>,
+    pub integers: Integers,
+    pub vocabulary: Vocabulary,
 }
 
 #[derive(Clone, Debug)]

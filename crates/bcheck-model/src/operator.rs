@@ -59,11 +59,23 @@ pub enum Op {
     /// `inter(SS)`.
     IntersectionAll,
     /// POW, POW1, FIN and FIN1.
-    Subsets { non_empty: bool, finite: bool },
+    Subsets {
+        non_empty: bool,
+        finite: bool,
+    },
     /// Every arrow.
-    Relations { functional: bool, total: bool, injective: bool, surjective: bool },
+    Relations {
+        functional: bool,
+        total: bool,
+        injective: bool,
+        surjective: bool,
+    },
     /// seq, seq1, iseq, iseq1 and perm, which is injective and surjective.
-    Sequences { non_empty: bool, injective: bool, surjective: bool },
+    Sequences {
+        non_empty: bool,
+        injective: bool,
+        surjective: bool,
+    },
 
     Pair,
     /// The left side of a pair.

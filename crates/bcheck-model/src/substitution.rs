@@ -16,22 +16,49 @@ pub enum SubstKind {
     Parallel(Vec<Subst>),
     Sequence(Vec<Subst>),
     /// ANY and LET; with no names, a guard. `x :: S` and `x : (P)` choose fresh names, which the body assigns.
-    Any { names: Vec<Name>, condition: Term, chance: Option<Chance>, body: Subst },
+    Any {
+        names: Vec<Name>,
+        condition: Term,
+        chance: Option<Chance>,
+        body: Subst,
+    },
     /// An ASSERT, an inner PRE, or the PRE of a called operation: a finding if it is false.
-    Assert { condition: Term, body: Subst },
+    Assert {
+        condition: Term,
+        body: Subst,
+    },
     /// The first branch whose condition holds. CASE is one too.
-    If { branches: Vec<(Term, Subst)>, otherwise: Subst },
+    If {
+        branches: Vec<(Term, Subst)>,
+        otherwise: Subst,
+    },
     /// Every branch. A SELECT with several branches is a choice among guards.
     Choice(Vec<Subst>),
     /// A CHOICE with probabilities, of type `Fraction`. At most one branch has none, and takes the rest.
     Draw(Vec<(Option<Term>, Subst)>),
     /// VAR. Reading a local, or leaving an output, that has no value yet is undefined.
-    Var { names: Vec<Name>, body: Subst },
-    While { condition: Term, body: Subst, invariant: Term, variant: Term },
+    Var {
+        names: Vec<Name>,
+        body: Subst,
+    },
+    While {
+        condition: Term,
+        body: Subst,
+        invariant: Term,
+        variant: Term,
+    },
     /// A call by value. The callee's body has its PRE as an `Assert`, and its `guard` is `btrue`.
-    Call { operation: Arc<Operation>, arguments: Vec<Term>, outputs: Vec<Name> },
+    Call {
+        operation: Arc<Operation>,
+        arguments: Vec<Term>,
+        outputs: Vec<Name>,
+    },
     /// Earns an amount, of type `Fraction`, of the reward at this position of [`crate::Model::rewards`].
-    Reward { reward: u32, amount: Term, body: Subst },
+    Reward {
+        reward: u32,
+        amount: Term,
+        body: Subst,
+    },
 }
 
 /// How likely each solution of a probabilistic ANY is.
@@ -57,11 +84,17 @@ impl Subst {
         Subst::new(SubstKind::Assign(Vec::new()), span)
     }
 
+    pub fn is_skip(&self) -> bool {
+        matches!(&*self.kind, SubstKind::Assign(pairs) if pairs.is_empty())
+    }
+
     /// The substitutions directly inside this one; for a call, the callee's body.
     pub fn children(&self) -> Vec<&Subst> {
         match &*self.kind {
             SubstKind::Assign(_) => Vec::new(),
-            SubstKind::Parallel(parts) | SubstKind::Sequence(parts) | SubstKind::Choice(parts) => parts.iter().collect(),
+            SubstKind::Parallel(parts) | SubstKind::Sequence(parts) | SubstKind::Choice(parts) => {
+                parts.iter().collect()
+            }
             SubstKind::If { branches, otherwise } => branches.iter().map(|(_, body)| body).chain([otherwise]).collect(),
             SubstKind::Draw(branches) => branches.iter().map(|(_, body)| body).collect(),
             SubstKind::Call { operation, .. } => vec![&operation.body],
@@ -84,7 +117,9 @@ impl Subst {
             SubstKind::While { condition, invariant, variant, .. } => vec![condition, invariant, variant],
             SubstKind::Call { arguments, .. } => arguments.iter().collect(),
             SubstKind::Reward { amount, .. } => vec![amount],
-            SubstKind::Parallel(_) | SubstKind::Sequence(_) | SubstKind::Choice(_) | SubstKind::Var { .. } => Vec::new(),
+            SubstKind::Parallel(_) | SubstKind::Sequence(_) | SubstKind::Choice(_) | SubstKind::Var { .. } => {
+                Vec::new()
+            }
         }
     }
 

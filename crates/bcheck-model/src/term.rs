@@ -73,6 +73,18 @@ impl Term {
         }
     }
 
+    /// Whether this set is written as a type, such as `POW(INTEGER*S)`, and so holds every value of it.
+    pub fn is_whole_type(&self) -> bool {
+        const POW: Op = Op::Subsets { non_empty: false, finite: false };
+        const RELATIONS: Op = Op::Relations { functional: false, total: false, injective: false, surjective: false };
+        match self.as_op() {
+            Some((Op::Universe | Op::Product | Op::Records | POW | RELATIONS, sets)) => {
+                sets.iter().all(Term::is_whole_type)
+            }
+            _ => false,
+        }
+    }
+
     /// The conjuncts from left to right, through any nesting of `&`.
     pub fn conjuncts(&self) -> Vec<Term> {
         match self.as_op() {

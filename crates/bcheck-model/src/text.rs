@@ -174,7 +174,9 @@ impl<'a> Printer<'a> {
             (_, [subject, rest @ ..]) => {
                 self.term(subject, POSTFIX);
                 match (op, subject.ty()) {
-                    (Op::Field(position), Type::Record(fields)) => self.put(&format!("'{}", fields[position as usize].0)),
+                    (Op::Field(position), Type::Record(fields)) => {
+                        self.put(&format!("'{}", fields[position as usize].0))
+                    }
                     (Op::Image, _) => self.list("[", rest, "", "]"),
                     (Op::Apply, _) => self.list("(", rest, "", ")"),
                     _ => self.put("~"),

@@ -1,0 +1,77 @@
+use crate::scope::Routine;
+use crate::{Binder, Kind, Name, Op, Operation, Role, Subst, SubstKind, Term, Type};
+use rustc_hash::FxHashMap;
+
+/// The operation with its outermost PRE and SELECT conditions as the guard.
+pub(super) fn transition(name: &str, routine: &Routine) -> Operation {
+    let mut guard = routine.precondition.clone();
+    let body = unguarded(&routine.body, &mut guard);
+    let is_open = |name: &&Name| !guard.iter().any(|conjunct| conjunct.mentions(name) && !is_typing(conjunct));
+    let open: Vec<&Name> =
+        routine.callee.parameters.iter().filter(|name| !name.ty().is_finite()).filter(is_open).collect();
+    // ProB finds the values of a parameter wherever the body constrains it, as in the WHERE of an ANY.
+    if !open.is_empty() {
+        let mut conditions = necessities(&body);
+        // Those before the last that is needed stay, as they may be what makes it defined.
+        let needed = conditions.iter().rposition(|condition| open.iter().any(|name| condition.mentions(name)));
+        guard.extend(conditions.drain(..needed.map_or(0, |last| last + 1)));
+    }
+    Operation { name: name.to_owned(), guard: Term::all(guard), body, ..(*routine.callee).clone() }
+}
+
+/// Whether a conjunct leaves a name infinitely many values.
+fn is_typing(conjunct: &Term) -> bool {
+    match conjunct.as_op() {
+        Some((Op::Member | Op::Subset, [_, set])) => set.is_whole_type() || matches!(set.as_op(), Some((Op::From, _))),
+        _ => false,
+    }
+}
+
+fn unguarded(subst: &Subst, guard: &mut Vec<Term>) -> Subst {
+    match &*subst.kind {
+        SubstKind::Any { names, condition, chance: None, body } if names.is_empty() => {
+            guard.extend(condition.conjuncts());
+            unguarded(body, guard)
+        }
+        SubstKind::Reward { reward, amount, body } => Subst::new(
+            SubstKind::Reward { reward: *reward, amount: amount.clone(), body: unguarded(body, guard) },
+            subst.span,
+        ),
+        _ => subst.clone(),
+    }
+}
+
+/// Conditions on the state before a substitution, without which it has no outcome.
+fn necessities(subst: &Subst) -> Vec<Term> {
+    let conditions = match &*subst.kind {
+        SubstKind::Any { names, condition, body, chance } => {
+            // A branch that is blocked under a draw is a finding, which the guard must not hide.
+            let all = [condition.conjuncts(), if chance.is_none() { necessities(body) } else { Vec::new() }].concat();
+            if names.is_empty() {
+                all
+            } else {
+                let exists = Kind::Binder(Binder::Exists, names.clone(), Term::all(all), Term::truth(true));
+                vec![Term::new(exists, Type::Pred, condition.span()).with_fresh_names()]
+            }
+        }
+        SubstKind::Parallel(parts) => parts.iter().flat_map(necessities).collect(),
+        SubstKind::Sequence(parts) => parts.first().map_or_else(Vec::new, necessities),
+        SubstKind::Var { body, .. } | SubstKind::Reward { body, .. } => necessities(body),
+        SubstKind::Choice(branches) => {
+            let each: Vec<Vec<Term>> = branches.iter().map(necessities).collect();
+            if each.iter().any(Vec::is_empty) {
+                return Vec::new();
+            }
+            vec![Term::predicate(Op::Or, each.into_iter().map(Term::all).collect())]
+        }
+        SubstKind::Call { operation, arguments, .. } => {
+            let values: FxHashMap<Name, Term> =
+                operation.parameters.iter().cloned().zip(arguments.iter().cloned()).collect();
+            necessities(&operation.body).iter().map(|condition| condition.substitute(&values)).collect()
+        }
+        SubstKind::Assign(_) | SubstKind::Assert { .. } | SubstKind::If { .. } => Vec::new(),
+        SubstKind::Draw(_) | SubstKind::While { .. } => Vec::new(),
+    };
+    let is_unset = |name: &Name| matches!(name.role(), Role::Local | Role::Output);
+    conditions.into_iter().take_while(|condition| !condition.free_names().iter().any(is_unset)).collect()
+}

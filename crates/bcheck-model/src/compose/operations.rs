@@ -1,0 +1,250 @@
+use super::references::{prefix_of, references};
+use super::{Composer, Instance, prefixed, simultaneous};
+use crate::journal::{counted, error, suggesting, warning};
+use crate::scope::{Access, Callable, Routine};
+use crate::{Diagnostic, DiagnosticKind, Name, Operation, Role, Span, Subst, SubstKind, Term};
+use bcheck_syntax::ast::{self, Identifier, ReferenceKind, SubstitutionKind};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::sync::Arc;
+
+/// The operations of a machine, while they are typed in the order of their calls.
+struct Agenda<'a> {
+    written: FxHashMap<&'a str, &'a ast::Operation>,
+    local: FxHashMap<&'a str, &'a ast::Operation>,
+    abstracted: FxHashMap<Arc<str>, Option<Arc<Routine>>>,
+    started: FxHashSet<&'a str>,
+    done: FxHashMap<&'a str, Option<Arc<Routine>>>,
+}
+
+impl<'a> Composer<'a> {
+    pub(super) fn declare_operations(&mut self, instance: &mut Instance<'a>) {
+        let machine = instance.machine();
+        for operations in [&machine.operations, &machine.local_operations] {
+            self.typer(instance).check_distinct(operations.iter().map(|operation| &operation.name));
+        }
+        let by_name = |operations: &'a [ast::Operation]| {
+            operations.iter().map(|operation| (&*operation.name.text, operation)).collect()
+        };
+        let inherited =
+            instance.abstraction.map_or_else(Vec::new, |position| self.instances[position].operations.clone());
+        let mut agenda = Agenda {
+            written: by_name(&machine.operations),
+            local: by_name(&machine.local_operations),
+            abstracted: inherited.iter().cloned().collect(),
+            started: FxHashSet::default(),
+            done: FxHashMap::default(),
+        };
+        for operation in machine.local_operations.iter().chain(&machine.operations) {
+            self.type_in_turn(instance, &operation.name, &mut agenda);
+        }
+        for operation in machine.operations.iter().filter(|operation| !agenda.local.contains_key(&*operation.name.text))
+        {
+            instance.operations.push((operation.name.text.clone(), agenda.done[&*operation.name.text].clone()));
+        }
+        self.promote(instance, &agenda);
+        let refined = machine.operations.iter().filter_map(|operation| operation.refines.as_ref().map(|old| &old.text));
+        let present: FxHashSet<Arc<str>> =
+            instance.operations.iter().map(|(name, _)| name).chain(refined).cloned().collect();
+        for (name, routine) in inherited.into_iter().filter(|(name, _)| !present.contains(name)) {
+            match routine {
+                Some(routine) if !instance.can_run(&routine.callee.body) => {
+                    let message = format!("{} does not refine the operation `{name}`, which is left out", machine.name);
+                    self.journal.leave_unchecked("operation", &message, routine.callee.span);
+                    self.journal
+                        .report(warning(message).at(machine.name.span, "it lacks variables that the operation needs"));
+                }
+                routine => instance.operations.push((name, routine)),
+            }
+        }
+    }
+
+    /// Types one of the machine's own operations, after those of them that it calls.
+    fn type_in_turn(&mut self, instance: &mut Instance<'a>, name: &'a Identifier, agenda: &mut Agenda<'a>) {
+        let text = &*name.text;
+        if agenda.done.contains_key(text) {
+            return;
+        }
+        if !agenda.started.insert(text) {
+            let unsupported =
+                Diagnostic::error(DiagnosticKind::Unsupported, format!("the operation `{name}` calls itself"));
+            self.journal.report(
+                unsupported.at(name.span, "called while it runs").help("B has no recursive operations: use WHILE"),
+            );
+            instance.scope.operations.insert(name.text.clone(), Callable { routine: None, access: Access::Own });
+            return;
+        }
+        let (written, local) = (agenda.written.get(text).copied(), agenda.local.get(text).copied());
+        let is_callable = |text: &str| {
+            let is_own = agenda.written.contains_key(text) && !instance.scope.operations.contains_key(text);
+            agenda.local.contains_key(text) || (self.preferences.local_calls && is_own)
+        };
+        let (can_be_called, mut callees) = (is_callable(text), Vec::new());
+        for operation in written.iter().chain(&local) {
+            operation.body.walk(&mut |part| match &part.kind {
+                SubstitutionKind::Call { operation, .. } if is_callable(&operation.text) => callees.push(operation),
+                _ => {}
+            });
+        }
+        callees.into_iter().for_each(|callee| self.type_in_turn(instance, callee, agenda));
+        let specification = match (local, written) {
+            (Some(local), _) => self.routine(instance, local, None),
+            (None, Some(written)) => self.abstraction_of(instance, written, agenda),
+            (None, None) => None,
+        };
+        let routine = match written {
+            Some(written) => self.routine(instance, written, specification.as_deref()),
+            None => specification,
+        };
+        if can_be_called {
+            instance
+                .scope
+                .operations
+                .insert(name.text.clone(), Callable { routine: routine.clone(), access: Access::Own });
+        }
+        agenda.done.insert(text, routine);
+    }
+
+    fn abstraction_of(
+        &mut self,
+        instance: &Instance,
+        operation: &ast::Operation,
+        agenda: &Agenda,
+    ) -> Option<Arc<Routine>> {
+        let abstraction = &self.instances[instance.abstraction?].machine().name;
+        let name = operation.refines.as_ref().unwrap_or(&operation.name);
+        let Some(routine) = agenda.abstracted.get(&name.text) else {
+            if !self.preferences.new_operations || operation.refines.is_some() {
+                let help =
+                    "to add operations, as Event-B does, define `SET_PREF_ALLOW_NEW_OPERATIONS_IN_REFINEMENT == TRUE`";
+                let unknown =
+                    warning(format!("{abstraction} has no operation `{name}` to refine")).at(name.span, "new here");
+                self.journal.report(suggesting(
+                    unknown.help(help),
+                    &name.text,
+                    agenda.abstracted.keys().map(|text| &**text),
+                ));
+            }
+            return None;
+        };
+        // An event that names another with `ref` may have parameters of its own.
+        routine.clone().filter(|_| operation.refines.is_none())
+    }
+
+    /// `refined` gives the operation its types, and the conjuncts of its PRE that can still be evaluated.
+    fn routine(
+        &mut self,
+        instance: &Instance,
+        operation: &ast::Operation,
+        refined: Option<&Routine>,
+    ) -> Option<Arc<Routine>> {
+        let refined = refined.filter(|refined| self.has_same_header(operation, &refined.callee));
+        let mut typer = self.typer(instance);
+        typer.check_distinct(operation.outputs.iter().chain(&operation.parameters));
+        let headers = [
+            (&operation.parameters, Role::Parameter, refined.map(|refined| &refined.callee.parameters)),
+            (&operation.outputs, Role::Output, refined.map(|refined| &refined.callee.outputs)),
+        ];
+        for (identifiers, role, known) in headers {
+            for (position, identifier) in identifiers.iter().enumerate() {
+                let ty = known.map(|names| typer.known(names[position].ty()));
+                typer.declare_local(identifier, role, ty);
+            }
+        }
+        typer.substitution(&operation.body);
+        let typing = typer.finish();
+        let mut lowering = self.lowering(typing, instance)?;
+        let (parameters, outputs) = (lowering.names(&operation.parameters), lowering.names(&operation.outputs));
+        let (own, mut body) = lowering.operation_body(&operation.body);
+        let mut precondition =
+            refined.map_or_else(Vec::new, |refined| self.inherited_precondition(instance, refined, &parameters));
+        precondition.extend(own.into_iter().filter(|conjunct| !self.types_output(conjunct, &outputs)));
+        if self.preferences.simultaneous_assignments {
+            body = simultaneous::merged(&body);
+        }
+        self.check_parallel_writes(&body);
+        let checked = match precondition.is_empty() {
+            true => body.clone(),
+            false => Subst::new(
+                SubstKind::Assert { condition: Term::all(precondition.clone()), body: body.clone() },
+                operation.body.span,
+            ),
+        };
+        let name = instance.prefixed(&operation.name.text).to_string();
+        let callee =
+            Operation { name, parameters, outputs, guard: Term::truth(true), body: checked, span: operation.span };
+        self.check_outputs(&callee);
+        Some(Arc::new(Routine { callee: Arc::new(callee), precondition, body }))
+    }
+
+    fn has_same_header(&mut self, operation: &ast::Operation, refined: &Operation) -> bool {
+        let (parameters, outputs) = (refined.parameters.len(), refined.outputs.len());
+        let is_same = operation.parameters.len() == parameters && operation.outputs.len() == outputs;
+        if !is_same {
+            let header = format!("{} and {}", counted(parameters, "parameter"), counted(outputs, "output"));
+            self.journal.report(
+                error(format!("`{}` must keep its {header}", operation.name))
+                    .at(operation.name.span, "another header")
+                    .at(refined.span, "specified here"),
+            );
+        }
+        is_same
+    }
+
+    fn inherited_precondition(&mut self, instance: &Instance, refined: &Routine, parameters: &[Name]) -> Vec<Term> {
+        let renaming = refined.callee.parameters.iter().cloned().zip(parameters.iter().map(Term::name)).collect();
+        let (glue, kept): (Vec<&Term>, Vec<&Term>) =
+            refined.precondition.iter().partition(|conjunct| instance.is_glue(conjunct));
+        if let Some(first) = glue.first() {
+            let (name, machine) = (&refined.callee.name, &instance.machine().name);
+            let message = format!(
+                "`{name}` runs without the part of its abstract PRE that names variables which {machine} lacks"
+            );
+            self.journal.leave_unchecked("precondition", message, first.span());
+        }
+        kept.into_iter().map(|conjunct| conjunct.substitute(&renaming)).collect()
+    }
+
+    /// An output has no value where the PRE is tested, so such a conjunct only gives it a type.
+    fn types_output(&mut self, conjunct: &Term, outputs: &[Name]) -> bool {
+        let Some(output) = outputs.iter().find(|output| conjunct.mentions(output)) else { return false };
+        self.journal.report(
+            warning(format!("the PRE names the output `{}`, which has no value yet", output.text()))
+                .at(conjunct.span(), "this conjunct is not evaluated")
+                .help("an output gets its type from what is assigned to it: remove the conjunct"),
+        );
+        true
+    }
+
+    fn promote(&mut self, instance: &mut Instance, agenda: &Agenda) {
+        let mut promoted: Vec<(Arc<str>, Span)> = Vec::new();
+        for (reference, component) in
+            references(instance).filter(|(reference, _)| reference.kind == ReferenceKind::Extends)
+        {
+            let prefix = prefix_of(reference);
+            let Some(part) = self.positions.get(&(component, format!("{}{prefix}", instance.prefix))) else { continue };
+            promoted.extend(
+                self.instances[*part].operations.iter().map(|(name, _)| (prefixed(&prefix, name), reference.span)),
+            );
+        }
+        promoted.extend(instance.machine().promotes.iter().map(|name| (name.text.clone(), name.span)));
+        let mut seen = FxHashSet::default();
+        for (name, span) in promoted.into_iter().filter(|(name, _)| seen.insert(name.clone())) {
+            let operations = &instance.scope.operations;
+            match (agenda.written.get(&*name), operations.get(&name)) {
+                (Some(own), _) => self.journal.report(
+                    error(format!("`{name}` is both promoted and declared"))
+                        .at(own.name.span, "declared here")
+                        .at(span, "promoted here"),
+                ),
+                (None, Some(callable)) if callable.access == Access::Included => {
+                    instance.operations.push((name, callable.routine.clone()))
+                }
+                (None, _) => {
+                    let unknown =
+                        error(format!("no included machine has an operation `{name}`")).at(span, "promoted here");
+                    self.journal.report(suggesting(unknown, &name, operations.keys().map(|text| &**text)));
+                }
+            }
+        }
+    }
+}

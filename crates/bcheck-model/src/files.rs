@@ -1,0 +1,266 @@
+//! Finds, parses and expands a machine and all the files that it refers to.
+use crate::journal::{Journal, error, warning};
+use crate::{Diagnostic, DiagnosticKind, Settings, SourceMap, Sources, Span, library};
+use bcheck_syntax::ast::{Definition, DefinitionClause, Identifier, Machine, Reference};
+use bcheck_syntax::{Definitions, Pragmas, parse_definition_file, parse_machine};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::io::ErrorKind;
+use std::path::{Component as PathPart, Path, PathBuf};
+
+/// A machine, with its definitions expanded.
+pub(crate) struct Component {
+    pub machine: Machine,
+    pub definitions: Definitions,
+    /// For each of the machine's references, a position among the components.
+    pub references: Vec<usize>,
+}
+
+/// The components come after those that they refer to, so the main machine is the last. `None` after an error.
+pub(crate) fn read_all(
+    path: &Path,
+    sources: &dyn Sources,
+    settings: &Settings,
+    source_map: &mut SourceMap,
+    journal: &mut Journal,
+) -> Option<Vec<Component>> {
+    let (components, finished, open) = Default::default();
+    let mut reader = Reader { sources, settings, source_map, journal, components, finished, open };
+    match sources.read(path) {
+        Ok(bytes) => drop(reader.component(path, &bytes, None)),
+        Err(cause) => reader.journal.report(unreadable(path, &cause)),
+    }
+    (!reader.journal.has_errors()).then_some(reader.components)
+}
+
+/// How deeply machines, or definition files, may refer to each other.
+const MOST_NESTED: usize = 200;
+
+struct Reader<'a> {
+    sources: &'a dyn Sources,
+    settings: &'a Settings,
+    source_map: &'a mut SourceMap,
+    journal: &'a mut Journal,
+    components: Vec<Component>,
+    finished: FxHashMap<PathBuf, Option<usize>>,
+    /// The machines that are being read, from the main one down.
+    open: Vec<(PathBuf, Identifier)>,
+}
+
+/// The definitions of one machine so far.
+#[derive(Default)]
+struct Gathered {
+    definitions: Vec<Definition>,
+    files: FxHashSet<PathBuf>,
+    libraries: Vec<String>,
+}
+
+enum Search {
+    Found(PathBuf, Vec<u8>),
+    Missing,
+    Failed,
+}
+
+impl Reader<'_> {
+    fn pragmas(&self) -> Pragmas {
+        if self.settings.ignore_pragmas { Pragmas::Ignore } else { Pragmas::Read }
+    }
+
+    fn add_file(&mut self, path: &Path, bytes: &[u8]) -> Option<Span> {
+        self.source_map.add_file(&path.to_string_lossy(), bytes).map_err(|refusal| self.journal.report(refusal)).ok()
+    }
+
+    fn component(&mut self, path: &Path, bytes: &[u8], referred_as: Option<&Identifier>) -> Option<usize> {
+        let (text, pragmas, first) = (self.add_file(path, bytes)?, self.pragmas(), self.journal.diagnostics.len());
+        let mut machine = parse_machine(self.source_map, text, pragmas, &mut self.journal.diagnostics)?;
+        if self.journal.diagnostics[first..].iter().any(Diagnostic::is_error) {
+            return None;
+        }
+        self.check_name(path, &machine.name, referred_as);
+        let definitions = self.definitions(std::mem::take(&mut machine.definitions), path);
+        definitions.expand_machine(&mut machine, self.source_map, &mut self.journal.diagnostics);
+        self.open.push((normalised(path), machine.name.clone()));
+        let references: Vec<_> = machine.references.iter().map(|reference| self.referred(reference, path)).collect();
+        self.open.pop();
+        self.components.push(Component {
+            machine,
+            definitions,
+            references: references.into_iter().collect::<Option<_>>()?,
+        });
+        Some(self.components.len() - 1)
+    }
+
+    fn check_name(&mut self, path: &Path, name: &Identifier, referred_as: Option<&Identifier>) {
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        match referred_as {
+            Some(wanted) if wanted.text != name.text => self.journal.report(
+                error(format!("{} holds the machine `{name}`, not `{wanted}`", path.display()))
+                    .at(wanted.span, "referred to here")
+                    .at(name.span, "named here")
+                    .help("a machine that others refer to must have the name of its file"),
+            ),
+            None if stem != *name.text && path.extension().is_some() => self.journal.report(
+                warning(format!("the machine `{name}` is in a file called `{stem}`"))
+                    .at(name.span, "named here")
+                    .help("other machines, and Atelier B, find a machine by the name of its file"),
+            ),
+            _ => {}
+        }
+    }
+
+    fn referred(&mut self, reference: &Reference, referrer: &Path) -> Option<usize> {
+        let name = &reference.machine;
+        let file_names = match &reference.file {
+            Some(file) => vec![file.to_string()],
+            None => ["ref", "mch", "sys", "imp"].map(|extension| format!("{name}.{extension}")).into(),
+        };
+        let mut candidates = self.candidates(&file_names, referrer);
+        // `M.ref` may refine `M.mch`; a machine that finds only itself is a cycle.
+        candidates.sort_by_key(|candidate| self.open.iter().any(|(open, _)| *open == normalised(candidate)));
+        let (path, bytes) = match (self.search(&candidates, name.span), library::machine(&name.text)) {
+            (Search::Found(path, bytes), _) => (path, bytes),
+            (Search::Missing, Some(text)) => (Path::new(LIBRARY).join(format!("{name}.mch")), text.into_bytes()),
+            (Search::Missing, None) => {
+                self.missing(format!("cannot find the machine `{name}`"), name.span, &file_names, referrer);
+                return None;
+            }
+            (Search::Failed, _) => return None,
+        };
+        let key = normalised(&path);
+        if let Some(start) = self.open.iter().position(|(open, _)| *open == key) {
+            let cycle: Vec<&str> =
+                self.open[start..].iter().map(|(_, name)| &*name.text).chain([&*name.text]).collect();
+            let message = format!("machines refer to each other in a cycle: {}", cycle.join(" -> "));
+            self.journal.report(
+                error(message).at(name.span, "closes the cycle").help("move what they share to a third machine"),
+            );
+            return None;
+        }
+        if self.open.len() > MOST_NESTED {
+            self.journal.report(too_deep(name.span));
+            return None;
+        }
+        if let Some(known) = self.finished.get(&key) {
+            return *known;
+        }
+        let position = self.component(&path, &bytes, Some(name));
+        self.finished.insert(key, position);
+        position
+    }
+
+    fn directories<'p>(&'p self, referrer: &'p Path) -> impl Iterator<Item = &'p Path> {
+        let beside = referrer.parent().filter(|directory| *directory != Path::new(LIBRARY));
+        beside.into_iter().chain(self.settings.search_path.iter().map(PathBuf::as_path))
+    }
+
+    fn candidates(&self, file_names: &[String], referrer: &Path) -> Vec<PathBuf> {
+        self.directories(referrer)
+            .flat_map(|directory| file_names.iter().map(move |name| directory.join(name)))
+            .collect()
+    }
+
+    fn search(&mut self, candidates: &[PathBuf], span: Span) -> Search {
+        for path in candidates {
+            match self.sources.read(path) {
+                Ok(bytes) => return Search::Found(path.clone(), bytes),
+                Err(cause) if cause.kind() == ErrorKind::NotFound => {}
+                Err(cause) => {
+                    self.journal.report(unreadable(path, &cause).at(span, "needed here"));
+                    return Search::Failed;
+                }
+            }
+        }
+        Search::Missing
+    }
+
+    fn missing(&mut self, message: String, span: Span, file_names: &[String], referrer: &Path) {
+        let shown = |directory: &Path| {
+            if directory.as_os_str().is_empty() { ".".into() } else { directory.display().to_string() }
+        };
+        let directories: Vec<String> = self.directories(referrer).map(shown).collect();
+        let help = format!(
+            "looked for {} in {} and in the standard library; --path DIR adds a directory",
+            file_names.join(", "),
+            directories.join(", ")
+        );
+        self.journal.report(Diagnostic::error(DiagnosticKind::Io, message).at(span, "no such file").help(help));
+    }
+
+    fn definitions(&mut self, clause: DefinitionClause, path: &Path) -> Definitions {
+        let mut gathered = Gathered::default();
+        self.gather(clause, path, &mut gathered, 0);
+        if !gathered.libraries.is_empty() {
+            // A machine's own definitions come before the library's.
+            let mut taken: FxHashSet<&str> =
+                gathered.definitions.iter().map(|definition| &*definition.name.text).collect();
+            let wanted =
+                |file: &str, name, _| gathered.libraries.iter().any(|library| library == file) && taken.insert(name);
+            let declarations = library_definitions(wanted, self.source_map, self.journal);
+            gathered.definitions.extend(declarations);
+        }
+        Definitions::new(gathered.definitions, &mut self.journal.diagnostics)
+    }
+
+    fn gather(&mut self, clause: DefinitionClause, path: &Path, gathered: &mut Gathered, depth: usize) {
+        gathered.definitions.extend(clause.definitions);
+        for file in clause.files {
+            let file_names = [file.to_string()];
+            match self.search(&self.candidates(&file_names, path), file.span) {
+                Search::Found(..) if depth > MOST_NESTED => self.journal.report(too_deep(file.span)),
+                Search::Found(found, bytes) if gathered.files.insert(normalised(&found)) => {
+                    let (text, pragmas) = (self.add_file(&found, &bytes), self.pragmas());
+                    let parse =
+                        |text| parse_definition_file(self.source_map, text, pragmas, &mut self.journal.diagnostics);
+                    if let Some(inner) = text.and_then(parse) {
+                        self.gather(inner, &found, gathered, depth + 1);
+                    }
+                }
+                Search::Found(..) | Search::Failed => {}
+                Search::Missing if library::has_file(&file.text) => gathered.libraries.push(file.to_string()),
+                Search::Missing => {
+                    self.missing(format!("cannot find the definition file {file}"), file.span, &file_names, path)
+                }
+            }
+        }
+    }
+}
+
+/// The directory under which messages show the texts of the standard library.
+const LIBRARY: &str = "<library>";
+
+pub(crate) fn library_definitions(
+    wanted: impl FnMut(&str, &'static str, bool) -> bool,
+    source_map: &mut SourceMap,
+    journal: &mut Journal,
+) -> Vec<Definition> {
+    let text = library::definitions(wanted).and_then(|text| source_map.add_text(LIBRARY, &text).ok());
+    let clause =
+        text.and_then(|text| parse_definition_file(source_map, text, Pragmas::Ignore, &mut journal.diagnostics));
+    clause.map_or_else(Vec::new, |clause| clause.definitions)
+}
+
+/// The path without `.` and `..`, so that two ways to one file are recognised.
+fn normalised(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in path.components() {
+        match part {
+            PathPart::CurDir => {}
+            PathPart::ParentDir if plain.file_name().is_some() => drop(plain.pop()),
+            other => plain.push(other),
+        }
+    }
+    plain
+}
+
+fn unreadable(path: &Path, cause: &std::io::Error) -> Diagnostic {
+    let (kind, why) = match cause.kind() {
+        ErrorKind::NotFound => (DiagnosticKind::Io, "there is no such file".into()),
+        ErrorKind::FileTooLarge => (DiagnosticKind::Limit, cause.to_string()),
+        _ => (DiagnosticKind::Io, cause.to_string()),
+    };
+    Diagnostic::error(kind, format!("cannot read {}: {why}", path.display()))
+}
+
+fn too_deep(span: Span) -> Diagnostic {
+    Diagnostic::error(DiagnosticKind::Limit, format!("files refer to each other more than {MOST_NESTED} deep"))
+        .at(span, "here")
+}

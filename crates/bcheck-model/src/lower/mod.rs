@@ -1,0 +1,66 @@
+//! Typed trees to terms and substitutions. Only text without type errors gets here.
+mod formula; // Names, binders and applications.
+mod fraction; // The exact numbers of pragmas.
+mod operator; // Operators, and the spellings that have none of their own.
+mod substitution; // Substitutions.
+
+use crate::infer::Typing;
+use crate::journal::Journal;
+use crate::scope::{Scope, Symbol};
+use crate::{Integers, Kind, Name, Op, Span, Term, Type};
+use bcheck_syntax::ast::Identifier;
+pub(crate) use fraction::table;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub(crate) struct Lowering<'a> {
+    pub typing: Typing,
+    scope: &'a Scope,
+    journal: &'a mut Journal,
+    integers: Integers,
+    /// The variables of the abstraction that have no value here.
+    vanished: Option<&'a FxHashSet<Name>>,
+    /// Inside `x : (P)` or a weight, the name that stands for the new value of each variable.
+    chosen: Option<FxHashMap<Name, Name>>,
+    /// Each name that a loop reads with `$0`, and the copy of its value at the start of the operation.
+    at_start: Vec<(Name, Name)>,
+    exact: bool,
+}
+
+impl<'a> Lowering<'a> {
+    pub fn new(typing: Typing, scope: &'a Scope, journal: &'a mut Journal, integers: Integers) -> Lowering<'a> {
+        Lowering { typing, scope, journal, integers, vanished: None, chosen: None, at_start: Vec::new(), exact: false }
+    }
+
+    pub fn without(self, vanished: &'a FxHashSet<Name>) -> Lowering<'a> {
+        Lowering { vanished: Some(vanished), ..self }
+    }
+
+    pub fn names(&self, identifiers: &[Identifier]) -> Vec<Name> {
+        let name = |identifier| match self.typing.symbol(identifier) {
+            Symbol::Name(name) => name,
+            other => unreachable!("inference let {other:?} be declared or assigned"),
+        };
+        identifiers.iter().map(name).collect()
+    }
+}
+
+fn node(op: Op, operands: Vec<Term>, ty: Type, span: Span) -> Term {
+    Term::new(Kind::Op(op, operands), ty, span)
+}
+
+fn name_at(name: &Name, span: Span) -> Term {
+    Term::new(Kind::Name(name.clone()), name.ty().clone(), span)
+}
+
+fn integer(value: impl Into<dashu::integer::IBig>, span: Span) -> Term {
+    Term::new(Kind::Int(value.into()), Type::Int, span)
+}
+
+/// Pairs that nest to the left. There is at least one part.
+fn tuple(parts: Vec<Term>) -> Term {
+    let pair = |left: Term, right: Term| {
+        let (ty, span) = (Type::pair(left.ty().clone(), right.ty().clone()), left.span().to(right.span()));
+        node(Op::Pair, vec![left, right], ty, span)
+    };
+    parts.into_iter().reduce(pair).expect("the grammar has no empty tuple")
+}

@@ -1,0 +1,195 @@
+//! What `SET_PREF_` definitions and the command line say, and the ends of INT that follow.
+use crate::files::Component;
+use crate::journal::{Journal, error};
+use crate::{Diagnostic, DiagnosticKind, Settings, SourceMap, Span};
+use bcheck_syntax::Definitions;
+use bcheck_syntax::ast::{Formula, FormulaKind, Identifier, Machine, Operator};
+use dashu::integer::IBig;
+
+/// The ends of INT.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Integers {
+    pub minint: i64,
+    pub maxint: i64,
+}
+
+impl Integers {
+    /// ProB's, which hold unless a literal lies outside them.
+    pub const SMALL: Integers = Integers { minint: -1, maxint: 3 };
+    /// Atelier B's.
+    pub const LARGE: Integers = Integers { minint: -2_147_483_647, maxint: 2_147_483_647 };
+}
+
+impl Default for Integers {
+    fn default() -> Integers {
+        Integers::SMALL
+    }
+}
+
+pub(crate) struct Preferences {
+    pub integers: Integers,
+    pub default_set_size: u64,
+    pub local_calls: bool,
+    pub new_operations: bool,
+    pub simultaneous_assignments: bool,
+    pub requires_outputs: bool,
+}
+
+impl Preferences {
+    /// `formulas` are those from outside whose literals count.
+    pub fn new(
+        components: &[Component],
+        formulas: &[&Formula],
+        settings: &Settings,
+        source_map: &mut SourceMap,
+        journal: &mut Journal,
+    ) -> Preferences {
+        let none = Definitions::default();
+        let definitions = components.last().map_or(&none, |main| &main.definitions);
+        let mut reader = Reader { settings, definitions, source_map, journal };
+        let maxint = settings.maxint.or_else(|| reader.integer("MAXINT"));
+        let minint = settings.minint.or_else(|| reader.integer("MININT"));
+        let mut literals = Literals::default();
+        if !settings.prob_defaults {
+            components.iter().for_each(|component| literals.machine(&component.machine));
+            formulas.iter().for_each(|formula| literals.formula(formula));
+        }
+        // An end that is set leaves the other to the literals on its own side.
+        let is_large = |own, other, other_is_set: bool| own || (other && !other_is_set);
+        let pick = |is_large| if is_large { Integers::LARGE } else { Integers::SMALL };
+        let integers = Integers {
+            maxint: maxint.unwrap_or(pick(is_large(literals.above, literals.below, minint.is_some())).maxint),
+            minint: minint.unwrap_or(pick(is_large(literals.below, literals.above, maxint.is_some())).minint),
+        };
+        if integers.minint > integers.maxint {
+            let message = format!("MININT is {}, which is above MAXINT, {}", integers.minint, integers.maxint);
+            reader.journal.report(Diagnostic::error(DiagnosticKind::Usage, message));
+        }
+        Preferences {
+            integers,
+            default_set_size: reader.integer("DEFAULT_SETSIZE").map_or(2, |size| size.max(0) as u64),
+            local_calls: reader.flag("ALLOW_LOCAL_OPERATION_CALLS").unwrap_or(false),
+            new_operations: reader.flag("ALLOW_NEW_OPERATIONS_IN_REFINEMENT").unwrap_or(false),
+            simultaneous_assignments: reader.flag("ALLOW_SIMULTANEOUS_ASSIGNMENTS").unwrap_or(false),
+            requires_outputs: reader.flag("REQUIRE_OUTPUT_ASSIGNMENT").unwrap_or(true),
+        }
+    }
+}
+
+/// The body of a definition without parameters, expanded.
+pub(crate) fn expanded(
+    definitions: &Definitions,
+    name: &str,
+    source_map: &mut SourceMap,
+    journal: &mut Journal,
+) -> Option<Formula> {
+    let name: &Identifier = &definitions.get(name)?.name;
+    Some(definitions.expand_formula(&name.clone().into(), source_map, &mut journal.diagnostics))
+}
+
+/// The value of arithmetic on literals.
+pub(crate) fn literal_value(formula: &Formula) -> Option<i64> {
+    if let FormulaKind::Integer(value) = &formula.kind {
+        return value.try_into().ok();
+    }
+    let (operator, operands) = formula.as_operator()?;
+    match (operator, &operands.iter().map(literal_value).collect::<Option<Vec<_>>>()?[..]) {
+        (Operator::Negate, [value]) => value.checked_neg(),
+        (Operator::Plus, [left, right]) => left.checked_add(*right),
+        (Operator::Minus, [left, right]) => left.checked_sub(*right),
+        (Operator::Times, [left, right]) => left.checked_mul(*right),
+        (Operator::Divide, [left, right]) => left.checked_div(*right),
+        (Operator::Power, [base, exponent]) => base.checked_pow((*exponent).try_into().ok()?),
+        _ => None,
+    }
+}
+
+struct Reader<'a> {
+    settings: &'a Settings,
+    definitions: &'a Definitions,
+    source_map: &'a mut SourceMap,
+    journal: &'a mut Journal,
+}
+
+impl Reader<'_> {
+    fn integer(&mut self, name: &str) -> Option<i64> {
+        self.read(name, "an integer of at most 64 bits", |text| text.parse().ok(), literal_value)
+    }
+
+    fn flag(&mut self, name: &str) -> Option<bool> {
+        let of_formula = |formula: &Formula| match formula.as_operator()?.0 {
+            Operator::True => Some(true),
+            Operator::False => Some(false),
+            _ => None,
+        };
+        self.read(name, "TRUE or FALSE", |text| text.to_lowercase().parse().ok(), of_formula)
+    }
+
+    fn read<T>(
+        &mut self,
+        name: &str,
+        wanted: &str,
+        of_text: fn(&str) -> Option<T>,
+        of_formula: fn(&Formula) -> Option<T>,
+    ) -> Option<T> {
+        let given = self.settings.preferences.iter().rfind(|(given, _)| given.eq_ignore_ascii_case(name));
+        let (value, span) = match given {
+            Some((_, text)) => (of_text(text), Span::NONE),
+            None => {
+                let formula = expanded(self.definitions, &format!("SET_PREF_{name}"), self.source_map, self.journal)?;
+                (of_formula(&formula), Span { expansion: 0, ..formula.span })
+            }
+        };
+        if value.is_none() {
+            let kind = if given.is_some() { DiagnosticKind::Usage } else { DiagnosticKind::Type };
+            let diagnostic = error(format!("the preference {name} must be {wanted}")).at(span, "set here");
+            self.journal.report(Diagnostic { kind, ..diagnostic });
+        }
+        value
+    }
+}
+
+/// Whether some literal lies outside ProB's INT.
+#[derive(Default)]
+struct Literals {
+    above: bool,
+    below: bool,
+}
+
+impl Literals {
+    fn machine(&mut self, machine: &Machine) {
+        let clauses = [&machine.constraints, &machine.properties, &machine.invariant].into_iter().flatten();
+        let arguments = machine.references.iter().flat_map(|reference| &reference.arguments);
+        let values = machine.values.iter().map(|(_, value)| value);
+        let constructors = machine.freetypes.iter().flat_map(|freetype| &freetype.constructors);
+        let domains = constructors.filter_map(|constructor| constructor.argument.as_ref());
+        clauses
+            .chain(arguments)
+            .chain(values)
+            .chain(domains)
+            .chain(&machine.assertions)
+            .for_each(|formula| self.formula(formula));
+        let operations = machine.operations.iter().chain(&machine.local_operations).map(|operation| &operation.body);
+        for body in operations.chain(&machine.initialisation) {
+            body.walk(&mut |part| part.formulas().into_iter().for_each(|formula| self.formula(formula)));
+        }
+    }
+
+    fn formula(&mut self, formula: &Formula) {
+        match (&formula.kind, formula.as_operator()) {
+            (FormulaKind::Integer(value), _) => self.above |= *value > IBig::from(Integers::SMALL.maxint),
+            (_, Some((Operator::Negate, [Formula { kind: FormulaKind::Integer(value), .. }]))) => {
+                self.below |= -value < IBig::from(Integers::SMALL.minint);
+            }
+            _ => formula.for_each_child(|child| self.formula(child)),
+        }
+    }
+}
+
+impl Integers {
+    /// The ends that a text has named, as assumptions.
+    pub(crate) fn assumptions(self, journal: &Journal) -> impl Iterator<Item = String> + use<> {
+        let maxint = journal.uses_maxint.then(|| format!("MAXINT = {}", self.maxint));
+        maxint.into_iter().chain(journal.uses_minint.then(|| format!("MININT = {}", self.minint)))
+    }
+}
