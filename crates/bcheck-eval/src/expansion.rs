@@ -108,6 +108,14 @@ impl Expansion {
         }
     }
 
+    /// Gives a successor another target.
+    pub(crate) fn redirect(&mut self, position: usize, target: &[u8]) {
+        let (successor, start) = (&mut self.successors[position], self.bytes.len());
+        self.bytes.extend_from_slice(target);
+        self.bytes.extend_from_within(successor.middle..successor.end);
+        (successor.start, successor.middle, successor.end) = (start, start + target.len(), self.bytes.len());
+    }
+
     pub(crate) fn bytes_used(&self) -> usize {
         self.bytes.len() + size_of_val(self.successors.as_slice()) + size_of_val(self.tree.as_slice())
     }

@@ -19,6 +19,7 @@ mod program; // The compiled machine.
 mod shape; // How the values of a type lie in words.
 mod state; // The packed form of a state.
 mod stop; // The ways in which evaluation ends without a value.
+mod symmetry; // One state for each class of renamings.
 mod word; // What one word can hold.
 mod worker; // Runs a program on one thread.
 
@@ -29,4 +30,5 @@ pub use fraction::Fraction;
 pub use options::{Batch, Checks, Options};
 pub use program::{Phase, Program};
 pub use stop::{Stop, StopKind};
+pub use symmetry::{Asymmetry, Symmetry};
 pub use worker::{Snapshot, Worker};

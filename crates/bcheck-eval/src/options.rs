@@ -1,4 +1,4 @@
-use crate::Program;
+use crate::{Program, Symmetry};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -13,6 +13,8 @@ pub struct Options {
     pub trees: bool,
     /// How many valuations and initial states to look for; all of them if `None`.
     pub batch: Option<Batch>,
+    /// The sets whose renamings [`crate::Worker::expand_classes`] does not tell apart.
+    pub symmetry: Symmetry,
     /// The bytes that one worker may use for the values and successors of one state.
     pub arena_bytes: usize,
     /// The stack of the threads that compile and run, which bounds recursion.
@@ -44,6 +46,7 @@ impl Default for Options {
             checks: Checks { invariant: true, assertions: true },
             trees: false,
             batch: None,
+            symmetry: Symmetry::default(),
             arena_bytes: 1 << 30,
             stack_bytes: Program::STACK_BYTES,
             interrupt: Arc::default(),

@@ -3,6 +3,7 @@ use crate::compile::{Compiler, Scope, Transition, Valuations};
 use crate::context::{Context, Level, Shared};
 use crate::interner::Interner;
 use crate::state::{self, StateLayout};
+use crate::symmetry::Reduction;
 use crate::{Action, Expansion, FaultKind, Options, Worker};
 use bcheck_model::{Model, Name, Operation, Term};
 use std::sync::Arc;
@@ -28,6 +29,7 @@ pub(crate) struct Compiled {
     /// The ASSERTIONS without variables.
     pub valuation_checks: Vec<Check>,
     pub state_checks: Vec<Check>,
+    pub reduction: Option<Reduction>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -84,7 +86,7 @@ impl Program {
         let in_scope = model.scope.as_ref().map(|scope| compiler.root(scope));
         let (scope, base) = (compiler.scope, compiler.base);
         let setup = std::mem::take(&mut cx.out);
-        Program(Arc::new(Compiled {
+        let mut compiled = Compiled {
             template: cx,
             scope,
             base,
@@ -96,7 +98,15 @@ impl Program {
             in_scope,
             valuation_checks,
             state_checks,
-        }))
+            reduction: None,
+        };
+        // Renaming needs all the valuations: what some of them have in common is folded into the code.
+        let shared = compiled.template.shared.clone();
+        let is_whole = compiled.setup.gaps.is_empty() && !shared.batch_was_full.load(Ordering::Relaxed);
+        if is_whole && !shared.options.symmetry.sets.is_empty() {
+            compiled.reduction = Reduction::new(&compiled, &shared.options.symmetry);
+        }
+        Program(Arc::new(compiled))
     }
 
     pub fn model(&self) -> &Arc<Model> {
@@ -111,6 +121,11 @@ impl Program {
     /// another program with a larger batch.
     pub fn batch_was_full(&self) -> bool {
         self.0.template.shared.batch_was_full.load(Ordering::Relaxed)
+    }
+
+    /// Whether [`Worker::expand_classes`] renames anything. It does not if PROPERTIES were not solved completely.
+    pub fn is_reduced(&self) -> bool {
+        self.0.reduction.is_some()
     }
 
     /// The formula that a symbolic constant stands for.

@@ -141,6 +141,18 @@ impl StateLayout {
         cx.parent.bytes = bytes;
     }
 
+    /// Packs a whole state from the slots of its variables.
+    pub fn pack(&self, cx: &Context, valuation: usize, phase: Phase, bytes: &mut Vec<u8>) {
+        write_tag(bytes, valuation, phase);
+        if phase == Phase::Running {
+            let header = bytes.len();
+            bytes.resize(header + self.header_bytes() + 8, 0);
+            self.fields.iter().for_each(|field| field.flip(bytes, header, cx.words[field.slot]));
+            bytes.truncate(header + self.header_bytes());
+            self.segments.iter().for_each(|part| part.write(cx, cx.load(part.slot, part.shape.width()), bytes));
+        }
+    }
+
     /// Makes the parent a running state with nothing in it, for INITIALISATION to patch.
     pub fn load_blank(&self, cx: &mut Context, valuation: usize) {
         let parent = &mut cx.parent;
@@ -154,6 +166,15 @@ impl StateLayout {
         // No segment's word is `Word::MIN`, so none is taken for unchanged.
         self.segments.iter().for_each(|segment| cx.words[segment.slot] = Word::MIN);
         self.fields.iter().for_each(|field| cx.words[field.slot] = 0);
+    }
+}
+
+impl Field {
+    /// Flips some of the field's bits in a header that eight bytes follow.
+    #[inline(always)]
+    pub fn flip(&self, bytes: &mut [u8], header: usize, bits: Word) {
+        let place: &mut [u8; 8] = bytes[header + self.byte..].first_chunk_mut().expect("padding follows");
+        *place = (u64::from_le_bytes(*place) ^ (bits as u64) << self.shift).to_le_bytes();
     }
 }
 

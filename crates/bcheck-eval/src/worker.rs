@@ -5,6 +5,7 @@ use crate::pack::BitReader;
 use crate::program::Compiled;
 use crate::shape::Shape;
 use crate::state::{self, Unpacked, read_tag, write_tag};
+use crate::symmetry::Renaming;
 use crate::{Action, Changed, Event, Expansion, Fault, FaultKind, Gap, Phase, StopKind, Successor, Value};
 use bcheck_model::{Name, Operation};
 use std::sync::Arc;
@@ -16,6 +17,7 @@ const MOST_UNPACKED_WORDS: usize = 1 << 18;
 pub struct Worker {
     pub(crate) program: Arc<Compiled>,
     pub(crate) memory: Memory,
+    pub(crate) renaming: Renaming,
 }
 
 pub(crate) struct Memory {
@@ -43,7 +45,7 @@ impl Worker {
         let cx = program.template.clone();
         let memory =
             Memory { floor: cx.words.len(), cx, valuation: None, unpacked: Unpacked::default(), work_limit: None };
-        Worker { program, memory }
+        Worker { program, memory, renaming: Renaming::default() }
     }
 
     /// Checks a state and finds its successors. `changed` comes from the step that led here, or is `Changed::MAX`.
@@ -150,13 +152,18 @@ impl Memory {
     /// Gives the names their values in a state, and empties the arena and the expansion.
     #[inline(always)]
     pub fn load(&mut self, program: &Compiled, state: &[u8]) -> Phase {
+        self.cx.out.clear();
+        self.load_state(program, state)
+    }
+
+    #[inline(always)]
+    pub fn load_state(&mut self, program: &Compiled, state: &[u8]) -> Phase {
         let ((valuation, header), phase) = (read_tag(state), state::phase(state));
         match self.valuation {
             Some((loaded, top)) if loaded == valuation && self.unpacked.top - top < MOST_UNPACKED_WORDS => {}
             _ => self.load_valuation(program, valuation),
         }
         self.cx.reset(self.unpacked.top);
-        self.cx.out.clear();
         self.cx.tick(program.base);
         if phase == Phase::Running {
             program.layout.load(&mut self.cx, state, header, &mut self.unpacked);

@@ -2,7 +2,7 @@ use super::chain::Site;
 use super::{Binding, Chain, Compiler, Rescue};
 use crate::code::{Code, DONE, Eval, GO_ON};
 use crate::context::{Context, undefined};
-use crate::pack::{BitWriter, eight_bytes};
+use crate::pack::BitWriter;
 use crate::shape::Shape;
 use crate::state::{Field, Place, Segment, StateLayout};
 use crate::word::Word;
@@ -212,11 +212,9 @@ impl Outcome {
         // The parent's padding comes along, so that each field can be patched as a whole word.
         parent.copy(copied..end + 8, bytes);
         for (value, field, bit) in &self.fields {
-            let difference = (value.look_up(cx) ^ cx.words[field.slot]) as u64;
+            let difference = value.look_up(cx) ^ cx.words[field.slot];
             if difference != 0 {
-                let at = start + parent.header + field.byte;
-                let patched = eight_bytes(bytes, at) ^ difference << field.shift;
-                bytes[at..at + 8].copy_from_slice(&patched.to_le_bytes());
+                field.flip(bytes, start + parent.header, difference);
                 changed |= bit;
             }
         }
