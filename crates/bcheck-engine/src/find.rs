@@ -103,6 +103,10 @@ impl Inspector for Goal<'_> {
         worker.formula(self.0, &[])
     }
 
+    fn term(&self) -> Option<&Term> {
+        Some(self.0)
+    }
+
     fn state(
         &self,
         goal: &mut Formula,

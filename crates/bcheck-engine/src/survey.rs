@@ -4,8 +4,9 @@ use crate::system::MachineSystem;
 use crate::trace::{Transition, last_state, path_to};
 use crate::{Counts, Inspector, Interruption, Machine, Omission, OmissionKind, Options, Progress, Report, Tally};
 use crate::{Unchecked, counted};
-use bcheck_eval::{Batch, Program, Worker};
+use bcheck_eval::{Asymmetry, Batch, Changed, Fault, Program, Symmetry, Worker};
 use bcheck_explore::{End, Exploration, StateId, Stretch, explore};
+use bcheck_model::{Diagnostic, DiagnosticKind, SetId};
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
@@ -83,9 +84,14 @@ pub(crate) fn survey_in_rounds<I: Inspector>(
     answer: impl Fn(&Tally, &I::Notes) -> bool,
 ) -> (Program, Survey, I::Notes) {
     let mut rounds = rounds.iter();
+    let symmetry = match options.symmetry {
+        true => Symmetry::of(&machine.model, inspector.term().as_slice()),
+        false => Symmetry::default(),
+    };
     loop {
         let round = rounds.next();
-        let evaluation = bcheck_eval::Options { batch: round.map(|round| round.batch), ..options.evaluation() };
+        let (batch, symmetry) = (round.map(|round| round.batch), symmetry.clone());
+        let evaluation = bcheck_eval::Options { batch, symmetry, ..options.evaluation() };
         let (program, mut notes) = (machine.compile(options, evaluation), I::Notes::default());
         let cap = round.map_or(StateId::MAX, |round| round.states);
         let survey = survey_up_to(&program, options, inspector, cap, |stretch| absorb(&mut notes, stretch.notes));
@@ -116,10 +122,13 @@ impl Survey {
             let operations = program.model().operations.iter().enumerate();
             report.coverage = operations.map(|(position, it)| (it.name.clone(), count(position))).collect();
         }
-        let sets = &program.model().sets;
-        let symmetric = sets.iter().find(|set| set.deferred && set.elements.len() > set.first_anonymous + 1);
-        if let Some(set) = symmetric.filter(|_| !options.symmetry && self.exploration.states >= LARGE) {
-            report.notes.push(format!("--symmetry may need far fewer states: {} is a deferred set.", set.name));
+        let model = program.model();
+        if !options.symmetry
+            && self.exploration.states >= LARGE
+            && let Some(set) = Symmetry::of(model, &[]).sets.first()
+        {
+            let name = &model.sets[set.0 as usize].name;
+            report.notes.push(format!("--symmetry may need far fewer states: {name} is a deferred set."));
         }
     }
 
@@ -127,6 +136,7 @@ impl Survey {
         let Tally { valuations, transitions, deadlocks, invariant_violations, out_of_scope, .. } = self.tally;
         let states = self.exploration.states as u64;
         report.counts = Some(Counts { states, valuations, transitions, deadlocks, invariant_violations });
+        add_symmetry(report, program);
         if let Some(scope) = program.model().scope.as_ref().filter(|_| out_of_scope > 0) {
             let message = format!("{} outside SCOPE, and all beyond", counted(out_of_scope, "state"));
             report.unchecked.push(Unchecked { kind: "scope", message, span: scope.span() });
@@ -157,7 +167,10 @@ impl Survey {
             let worker = worker.get_or_insert_with(|| program.worker());
             let path = self.path(worker, options, in_one_state[0].0);
             report.findings.extend(in_one_state.iter().map(|(_, fault)| match fault {
-                Some(fault) => findings::fault(program, &report.source_map, worker, &path, fault),
+                Some(fault) => {
+                    let fault = as_met_on(&path, fault, program, worker);
+                    findings::fault(program, &report.source_map, worker, &path, &fault)
+                }
                 None => findings::deadlock(program, &report.source_map, worker, &path),
             }));
         }
@@ -192,5 +205,27 @@ impl Survey {
         };
         report.omit(omission);
         report.notes.extend(Growth::new(program).growing(&self.tally.samples).map(|growing| growing.advice()));
+    }
+}
+
+/// Under symmetry a fault was met in a renaming of the state where its path ends, so its arguments are renamed too.
+fn as_met_on(path: &[Transition], fault: &Fault, program: &Program, worker: &mut Worker) -> Fault {
+    let is_same = |other: &&Fault| (other.kind, other.span, other.action) == (fault.kind, fault.span, fault.action);
+    let real = program.is_reduced().then(|| worker.expand(last_state(path), Changed::MAX).faults.iter().find(is_same));
+    real.flatten().unwrap_or(fault).clone()
+}
+
+/// Says which sets `--symmetry` reduced, and why it left others.
+fn add_symmetry(report: &mut Report, program: &Program) {
+    let (symmetry, name) = (program.symmetry(), |set: &SetId| program.model().sets[set.0 as usize].name.as_str());
+    for Asymmetry { set, reason, span } in &symmetry.broken {
+        let message = format!("--symmetry leaves {} unreduced: {reason}", name(set));
+        report.diagnostics.push(Diagnostic::warning(DiagnosticKind::Usage, message).at(*span, "here"));
+    }
+    let sets = symmetry.sets.iter().map(name).collect::<Vec<_>>().join(", ");
+    if program.is_reduced() {
+        report.notes.push(format!("States that differ only by a renaming of {sets} count as one."));
+    } else if !sets.is_empty() && !program.batch_was_full() {
+        report.notes.push(format!("--symmetry leaves {sets} unreduced: not every solution of PROPERTIES was found."));
     }
 }

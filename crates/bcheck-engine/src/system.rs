@@ -16,6 +16,11 @@ pub trait Inspector: Sync {
 
     fn worker(&self, worker: &mut Worker) -> Self::Worker;
 
+    /// The term that it evaluates in each state, which may tell elements apart that the machine does not.
+    fn term(&self) -> Option<&bcheck_model::Term> {
+        None
+    }
+
     /// Sees a running state, one whose variables have values, before it is expanded. `Break` ends the search.
     fn state(&self, _: &mut Self::Worker, _: &mut Worker, _: Visit<'_>, _: &mut Self::Notes) -> ControlFlow<()> {
         ControlFlow::Continue(())
@@ -66,7 +71,7 @@ impl<I: Inspector> System for MachineSystem<'_, I> {
             }
             self.inspector.state(own, worker, visit, notes)?;
         }
-        let expansion = worker.expand(visit.state, visit.changed);
+        let expansion = worker.expand_classes(visit.state, visit.changed);
         for successor in &expansion.successors {
             targets.push(expansion.target(successor), successor.changed);
         }

@@ -11,15 +11,17 @@ pub(crate) struct Transition {
     pub target: Vec<u8>,
 }
 
-/// The steps of a shortest path from the root to a state, found again by expanding each state on it.
+/// The steps of a shortest path from the root to a state, found again by expanding each state on it. Under symmetry it
+/// is a real run, which ends in some state of that one's class.
 ///
 /// `None` if an interrupt kept a step from being found.
 pub(crate) fn path_to(worker: &mut Worker, exploration: &Exploration, state: StateId) -> Option<Vec<Transition>> {
     let mut path: Vec<Transition> = Vec::new();
     for next in exploration.path(state).into_iter().skip(1) {
-        let expansion = worker.expand(last_state(&path), Changed::MAX);
-        let mut successors = expansion.successors.iter();
-        let step = successors.find(|successor| exploration.number(expansion.target(successor)) == Some(next))?;
+        let expansion = worker.expand(last_state(&path), Changed::MAX).clone();
+        let leads_on = |target: &[u8]| exploration.number(&worker.representative(target)) == Some(next);
+        let position = expansion.successors.iter().map(|successor| expansion.target(successor)).position(leads_on)?;
+        let step = &expansion.successors[position];
         let (label, target) = (expansion.label(step).to_vec(), expansion.target(step).to_vec());
         path.push(Transition { action: step.action, label, target });
     }

@@ -4,7 +4,7 @@ use crate::context::{Context, Level, Shared};
 use crate::interner::Interner;
 use crate::state::{self, StateLayout};
 use crate::symmetry::Reduction;
-use crate::{Action, Expansion, FaultKind, Options, Worker};
+use crate::{Action, Expansion, FaultKind, Options, Symmetry, Worker};
 use bcheck_model::{Model, Name, Operation, Term};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -121,6 +121,10 @@ impl Program {
     /// another program with a larger batch.
     pub fn batch_was_full(&self) -> bool {
         self.0.template.shared.batch_was_full.load(Ordering::Relaxed)
+    }
+
+    pub fn symmetry(&self) -> &Symmetry {
+        &self.0.template.shared.options.symmetry
     }
 
     /// Whether [`Worker::expand_classes`] renames anything. It does not if PROPERTIES were not solved completely.

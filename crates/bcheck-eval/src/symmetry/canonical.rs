@@ -83,9 +83,9 @@ fn mix(a: u64, b: u64) -> u64 {
 }
 
 impl Canoniser {
-    /// Replaces the values in the slots by their canonical form.
-    pub fn rename(&mut self, cx: &mut Context, points: &Points, slots: &[(usize, Arc<Shape>)]) {
-        self.describe_all(cx, points, slots);
+    /// Replaces the values in the slots by their canonical form. Only the first `telling` of them order the points.
+    pub fn rename(&mut self, cx: &mut Context, points: &Points, slots: &[(usize, Arc<Shape>)], telling: usize) {
+        self.describe_all(cx, points, &slots[..telling]);
         let mut search = Search { points, slots, best: None };
         self.search(cx, &mut search, points.colours.clone(), None);
         let mut address = search.best.expect("a search reaches a leaf");
@@ -202,8 +202,12 @@ impl Canoniser {
                     offset += part.width();
                 }
             }
-            Form::Bits(element) => bits(words[0]).for_each(|bit| self.describe(cx, points, &[bit as Word], element, own, 0)),
-            Form::Matrix(matrix, pair) => matrix.pairs(words).for_each(|row| self.describe(cx, points, &row, pair, own, 0)),
+            Form::Bits(element) => {
+                bits(words[0]).for_each(|bit| self.describe(cx, points, &[bit as Word], element, own, 0))
+            }
+            Form::Matrix(matrix, pair) => {
+                matrix.pairs(words).for_each(|row| self.describe(cx, points, &row, pair, own, 0))
+            }
             Form::Rows(element) => {
                 let rows = cx.words[Run(words[0]).addresses(element.width())].chunks_exact(element.width());
                 rows.for_each(|row| self.describe(cx, points, row, element, own, 0));
@@ -282,7 +286,8 @@ impl Search<'_> {
 
     fn compare(&self, cx: &Context, a: usize, b: usize) -> std::cmp::Ordering {
         let columns = self.slots.iter().flat_map(|(_, shape)| shape.columns.iter());
-        let compare = |(column, offset): (&Column, usize)| cx.compare_at(std::slice::from_ref(column), a + offset, b + offset);
+        let compare =
+            |(column, offset): (&Column, usize)| cx.compare_at(std::slice::from_ref(column), a + offset, b + offset);
         columns.zip(0..).map(compare).find(|order| order.is_ne()).unwrap_or(std::cmp::Ordering::Equal)
     }
 }

@@ -50,11 +50,18 @@ impl Reduction {
     }
 
     /// Appends the state that stands for this one's class.
-    fn rename(&self, program: &Compiled, memory: &mut Memory, canoniser: &mut Canoniser, state: &[u8], out: &mut Vec<u8>) {
+    fn rename(
+        &self,
+        program: &Compiled,
+        memory: &mut Memory,
+        canoniser: &mut Canoniser,
+        state: &[u8],
+        out: &mut Vec<u8>,
+    ) {
         let phase = memory.load_state(program, state);
         let (cx, mut valuation) = (&mut memory.cx, read_tag(state).0);
         let slots = if phase == crate::Phase::Running { &self.slots[..] } else { &self.slots[..self.constants] };
-        canoniser.rename(cx, &self.points, slots);
+        canoniser.rename(cx, &self.points, slots, if self.rigid[valuation] { self.constants } else { slots.len() });
         if self.constants > 0 {
             let varying: Vec<_> = program.valuations.constants.iter().map(|c| (c.slot, c.shape.clone())).collect();
             // PROPERTIES cannot tell a valuation from its renamings, so each of those was found too.
