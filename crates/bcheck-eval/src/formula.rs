@@ -3,7 +3,7 @@ use crate::code::{Code, GO_ON};
 use crate::compile::{Chain, Compiler};
 use crate::context::{Context, Level};
 use crate::program::Compiled;
-use crate::shape::Shape;
+use crate::shape::{Shape, Slot};
 use crate::{Phase, Stop, Value, Worker};
 use bcheck_model::{Name, Term};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -13,7 +13,7 @@ pub struct Formula {
     /// For each phase, in which other names have values.
     code: [Code; 3],
     shape: Arc<Shape>,
-    parameters: Vec<(usize, Arc<Shape>)>,
+    parameters: Vec<Slot>,
     level: Level,
 }
 

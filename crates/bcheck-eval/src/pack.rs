@@ -1,6 +1,6 @@
 //! Values as bits. Each value of a type has exactly one packing, and no packing is the start of another.
 use crate::context::Context;
-use crate::shape::{Column, Shape};
+use crate::shape::{Column, Shape, Slot};
 use crate::word::{LARGE, Run, Word, low_bits};
 
 pub struct BitWriter<'a> {
@@ -201,7 +201,7 @@ impl Context {
     /// Packs some values, for `use_bytes` to look at.
     pub fn with_packed<'a, T>(
         &mut self,
-        values: impl IntoIterator<Item = &'a (usize, std::sync::Arc<Shape>)>,
+        values: impl IntoIterator<Item = &'a Slot>,
         use_bytes: impl FnOnce(&mut Context, &[u8]) -> T,
     ) -> T {
         let mut bytes = std::mem::take(&mut self.scratch);

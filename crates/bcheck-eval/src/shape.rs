@@ -15,6 +15,9 @@ pub struct Shape {
     pub flat: bool,
 }
 
+/// The address at which a value lies, and its shape.
+pub type Slot = (usize, Arc<Shape>);
+
 #[derive(Debug)]
 pub enum Form {
     /// A boolean or an element of a declared set, as its position among so many.

@@ -4,6 +4,7 @@ mod arithmetic; // Integers, reals and fractions.
 mod binder; // Quantifiers, comprehensions, sums and the like.
 mod chain; // Steps that pass solutions on to a continuation.
 mod chance; // Draws and rewards.
+mod combination; // The loops over subsets, functions and sequences.
 mod constants; // Solves PROPERTIES.
 mod generator; // The loops that give an unknown its values.
 mod logic; // Connectives and equality.
@@ -13,6 +14,7 @@ mod plan; // Runs the planner's plans.
 mod recursion; // Recursive constants.
 mod relation; // The operators on relations.
 mod reuse; // Folds constant terms, and remembers those that a loop does not change.
+mod round; // One round of a loop, and the windows over endless ones.
 mod scope; // What each name stands for.
 mod search; // Hands a hard plan over to the constraint search.
 mod sequence; // The operators on sequences.

@@ -1,9 +1,9 @@
-use super::generator::unbounded;
 use super::plan::SharedSlots;
+use super::round::unbounded;
 use super::{Binding, Chain, Compiler, Rescue, Scope};
 use crate::code::{Code, Eval, GO_ON};
 use crate::context::{Context, Level, SearchFrame};
-use crate::shape::Shape;
+use crate::shape::{Shape, Slot};
 use crate::word::Word;
 use crate::{Stop, StopKind, Value};
 use bcheck_model::{Model, Name, Term};
@@ -18,7 +18,7 @@ const WORK_FOR_A_SOLUTION: u64 = 200;
 /// A predicate with its unknowns, and all that is needed to search for its solutions at run time.
 struct Problem {
     unknowns: Vec<Name>,
-    slots: Vec<(usize, Arc<Shape>)>,
+    slots: Vec<Slot>,
     predicate: Term,
     scope: Scope,
     rescue: Rescue,
@@ -38,8 +38,7 @@ impl Compiler<'_> {
         plan: impl FnOnce(&mut Self, &mut Chain, &mut SharedSlots),
     ) {
         let shapes: Vec<Arc<Shape>> = unknowns.iter().map(|unknown| self.shape(unknown.ty())).collect();
-        let slots: Vec<(usize, Arc<Shape>)> =
-            shapes.into_iter().map(|shape| (self.slot(shape.width()), shape)).collect();
+        let slots: Vec<Slot> = shapes.into_iter().map(|shape| (self.slot(shape.width()), shape)).collect();
         let mut shared: SharedSlots = unknowns.iter().cloned().zip(slots.iter().map(|slot| slot.0)).collect();
         let (scope, frame_slot, mut plan) = (self.scope.clone(), self.slot(1), Some(plan));
         let plain =
@@ -98,7 +97,7 @@ fn set_own_deadline(cx: &mut Context, frame: usize, deadline: u64) {
 }
 
 /// Runs the continuation as a part of the code around the search: on its time, and with its cut.
-fn gate(frame_slot: usize, key: Option<Vec<(usize, Arc<Shape>)>>, level: Level, next: Code) -> Code {
+fn gate(frame_slot: usize, key: Option<Vec<Slot>>, level: Level, next: Code) -> Code {
     Code::new(move |cx| {
         let frame = cx.words[frame_slot] as usize;
         if key
@@ -159,7 +158,7 @@ struct Evaluator<'a> {
 
 struct Question {
     names: Vec<Name>,
-    slots: Vec<(usize, Arc<Shape>)>,
+    slots: Vec<Slot>,
     code: Code,
     shape: Arc<Shape>,
     level: Level,
@@ -216,7 +215,7 @@ impl<'a> Evaluator<'a> {
     }
 }
 
-fn put<'v>(cx: &mut Context, slots: &[(usize, Arc<Shape>)], values: impl Iterator<Item = &'v Value>) {
+fn put<'v>(cx: &mut Context, slots: &[Slot], values: impl Iterator<Item = &'v Value>) {
     for ((slot, shape), value) in slots.iter().zip(values) {
         let word = cx.lay_out(value, shape);
         cx.store(*slot, shape.width(), word);

@@ -6,7 +6,7 @@ use crate::FaultKind;
 use crate::code::{Code, Eval, GO_ON};
 use crate::context::{Context, Level};
 use crate::pack::BitReader;
-use crate::shape::Shape;
+use crate::shape::Slot;
 use crate::word::Word;
 use bcheck_model::{Span, Subst, SubstKind, Term};
 use std::sync::{Arc, OnceLock};
@@ -20,7 +20,7 @@ const NO_VARIANT: Word = -1;
 struct Rounds {
     slots: std::ops::Range<usize>,
     /// The names whose values lie in the arena: slot, shape and flag.
-    in_arena: Vec<((usize, Arc<Shape>), Option<usize>)>,
+    in_arena: Vec<(Slot, Option<usize>)>,
     level: Level,
     span: Span,
 }
@@ -35,7 +35,7 @@ impl Compiler<'_> {
         site: &Arc<Site>,
     ) {
         let (first_slot, first_word) = (self.slots.len(), self.cx.words.len());
-        let carried = self.carried(body.writes(), &[self.scope.clone()]);
+        let carried = self.carried(body.writes(), std::slice::from_ref(&self.scope.clone()));
         let last_variant = self.slot(1);
         let entry = next_round(&carried, &self.scope, Code::Const(NO_VARIANT));
         let level = self.enter_level();

@@ -5,14 +5,13 @@
 use super::Symmetry;
 use super::sets::mentions;
 use crate::context::Context;
-use crate::shape::{Column, Form, Shape};
+use crate::shape::{Column, Form, Shape, Slot};
 use crate::word::{Run, Word, bits};
 use bcheck_model::{Model, SetId, Type};
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 use std::hash::BuildHasher;
 use std::ops::Range;
-use std::sync::Arc;
 
 /// For each point, the position at which its cell starts in the ordered partition.
 type Colours = SmallVec<[u32; 24]>;
@@ -72,7 +71,7 @@ pub struct Canoniser {
 
 struct Search<'a> {
     points: &'a Points,
-    slots: &'a [(usize, Arc<Shape>)],
+    slots: &'a [Slot],
     /// The address of the least renaming so far.
     best: Option<usize>,
 }
@@ -84,7 +83,7 @@ fn mix(a: u64, b: u64) -> u64 {
 
 impl Canoniser {
     /// Replaces the values in the slots by their canonical form. Only the first `telling` of them order the points.
-    pub fn rename(&mut self, cx: &mut Context, points: &Points, slots: &[(usize, Arc<Shape>)], telling: usize) {
+    pub fn rename(&mut self, cx: &mut Context, points: &Points, slots: &[Slot], telling: usize) {
         self.describe_all(cx, points, &slots[..telling]);
         let mut search = Search { points, slots, best: None };
         self.search(cx, &mut search, points.colours.clone(), None);
@@ -96,7 +95,7 @@ impl Canoniser {
     }
 
     /// Whether refinement alone tells all the points apart.
-    pub fn is_rigid(&mut self, cx: &Context, points: &Points, slots: &[(usize, Arc<Shape>)]) -> bool {
+    pub fn is_rigid(&mut self, cx: &Context, points: &Points, slots: &[Slot]) -> bool {
         self.describe_all(cx, points, slots);
         let mut colours = points.colours.clone();
         self.refine(&mut colours);
@@ -177,7 +176,7 @@ impl Canoniser {
         }
     }
 
-    fn describe_all(&mut self, cx: &Context, points: &Points, slots: &[(usize, Arc<Shape>)]) {
+    fn describe_all(&mut self, cx: &Context, points: &Points, slots: &[Slot]) {
         self.nodes.clear();
         self.nodes.push(Node { parent: 0, place: 0, point: None, seed: 0, hash: 0 });
         for ((slot, shape), place) in slots.iter().zip(1..) {

@@ -5,19 +5,18 @@ mod sets; // Which sets may be renamed.
 pub use sets::{Asymmetry, Symmetry};
 
 use crate::program::Compiled;
-use crate::shape::Shape;
+use crate::shape::Slot;
 use crate::state::read_tag;
 use crate::worker::Memory;
 use crate::{Changed, Expansion, Worker};
 use canonical::{Canoniser, Points};
 use rustc_hash::FxHashMap;
-use std::sync::Arc;
 
 /// What a program needs to rename its states.
 pub(crate) struct Reduction {
     points: Points,
     /// The constants and then the variables that renaming can change.
-    slots: Vec<(usize, Arc<Shape>)>,
+    slots: Vec<Slot>,
     constants: usize,
     /// The variables among them, as a step reports its changes.
     variables: Changed,

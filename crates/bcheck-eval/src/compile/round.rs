@@ -1,0 +1,93 @@
+use crate::code::{Code, DONE, Eval, GO_ON};
+use crate::context::{Context, Level};
+use crate::word::Word;
+use crate::{Stop, StopKind};
+use bcheck_model::{Name, Span};
+
+/// A range as long as this is bounded only by a large MAXINT, and is treated as endless.
+pub const ENDLESS_DISTANCE: Word = 1 << 30;
+
+/// The round of a loop that gives one name its values.
+#[derive(Clone)]
+pub struct Round {
+    pub slot: usize,
+    pub width: usize,
+    pub level: Level,
+    pub span: Span,
+    /// Why a window leaves the answer unknown.
+    pub cut: Stop,
+    pub window: usize,
+}
+
+impl Round {
+    /// Runs the continuation for one value, and frees the arena down to `mark`.
+    #[inline(always)]
+    pub fn run(&self, cx: &mut Context, mark: usize, value: Word, next: &Code) -> Eval {
+        cx.store(self.slot, self.width, value);
+        cx.begin_round(self.level, self.span)?;
+        let answer = next.eval(cx)?;
+        cx.release(mark, self.level.depth);
+        Ok(answer)
+    }
+
+    #[inline(always)]
+    pub fn over(&self, cx: &mut Context, values: impl Iterator<Item = Word>, next: &Code) -> Eval {
+        for value in values {
+            if self.run(cx, cx.words.len(), value, next)? == DONE {
+                return Ok(DONE);
+            }
+        }
+        Ok(GO_ON)
+    }
+
+    /// Any range but a short one of small integers.
+    pub fn wide_range(&self, cx: &mut Context, low: Option<Word>, high: Option<Word>, next: &Code) -> Eval {
+        let distance = low.zip(high).map(|(low, high)| cx.subtract(high, low)).filter(|d| *d < ENDLESS_DISTANCE);
+        let (start, count) = match distance {
+            Some(distance) => (low.unwrap_or(0), distance.max(-1) + 1),
+            None => (low.filter(|low| *low > 0).or(high.filter(|high| *high < 0)).unwrap_or(0), self.window as Word),
+        };
+        if distance.is_none() {
+            cx.cut_short(|| self.cut.clone());
+        }
+        let (mut tried, mut step) = (0, 0);
+        while tried < count {
+            // A window goes outwards from its start, to both sides in turn.
+            let offset = if distance.is_some() { step } else { (step + 1) / 2 * (step % 2 * 2 - 1) };
+            let value = cx.add(start, offset);
+            step += 1;
+            if low.is_none_or(|low| cx.compare_ints(low, value).is_le())
+                && high.is_none_or(|high| cx.compare_ints(value, high).is_le())
+            {
+                tried += 1;
+                if self.run(cx, cx.words.len(), value, next)? == DONE {
+                    return Ok(DONE);
+                }
+            }
+        }
+        Ok(GO_ON)
+    }
+
+    /// Runs the continuation for at most so many of the values that `enumerate` visits.
+    pub fn limited(
+        &self,
+        cx: &mut Context,
+        most: usize,
+        next: &Code,
+        enumerate: impl FnOnce(&mut Context, &mut dyn FnMut(&mut Context, usize, Word) -> Eval) -> Eval,
+    ) -> Eval {
+        let (mut count, mut answer) = (0, GO_ON);
+        enumerate(cx, &mut |cx, mark, value| {
+            answer = self.run(cx, mark, value, next)?;
+            count += 1;
+            Ok(if count >= most { DONE } else { answer })
+        })?;
+        Ok(answer)
+    }
+}
+
+/// Why a window over this name leaves the answer unknown.
+pub fn unbounded(name: &Name) -> Stop {
+    let message = format!("`{}` has no small bound, so only some of its values were tried", name.text());
+    Stop::new(StopKind::Unknown, name.span(), message)
+}
