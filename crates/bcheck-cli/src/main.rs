@@ -1,6 +1,7 @@
 //! The binary `bcheck`: arguments, progress, reports and prompts.
 //!
 //! Invariant: a command's report leaves through [`context::Context::finish`], which alone picks the exit code.
+//! Only `probcli` has lines and exit codes of its own.
 mod answers; // Probabilities, for the terminal and as JSON.
 mod arguments; // The command line, and the options that all commands share.
 mod commands; // One module for each command.
@@ -8,6 +9,7 @@ mod context; // What a running command has at hand.
 mod json; // Reports for scripts.
 mod memory; // How much memory there is, and how much is in use.
 mod output; // Standard output and files, and how they fail.
+mod probcli; // ProB's command line.
 mod progress; // The line that shows a long run.
 mod prompt; // The conversation of `animate`.
 mod saving; // Traces and pages, to and from files.
@@ -18,9 +20,9 @@ mod terminal; // Reports for people.
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    let words: Vec<_> = std::env::args_os().collect();
+    let words = probcli::shielded(std::env::args_os().collect());
     ExitCode::from(match arguments::parse(&words) {
-        Ok(arguments) => supervisor::supervise(&arguments.shared, |context| arguments.command.run(context)),
+        Ok(arguments) => arguments.command.run(&arguments.shared),
         Err(error) => arguments::explain(&error, &words),
     })
 }

@@ -1,5 +1,5 @@
 use bcheck_engine::Options;
-use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
+use sysinfo::{MemoryRefreshKind, Pid, ProcessRefreshKind, ProcessesToUpdate, System};
 
 /// The limits on this process's memory, in bytes. The system is asked on first need, which a short run never has.
 pub struct Memory {
@@ -25,6 +25,11 @@ impl Memory {
         options.arena_bytes = options.arena_bytes.min(for_arenas / options.threads);
     }
 
+    /// How much the process holds now.
+    pub fn in_use() -> Option<u64> {
+        Some(usage(&mut System::new().ok()?, sysinfo::get_current_pid().ok()?)?.0)
+    }
+
     /// How much more the process may take; `None` on a system that does not tell.
     pub fn headroom(&mut self) -> Option<u64> {
         let system = match &mut self.system {
@@ -32,9 +37,7 @@ impl Memory {
             unasked => unasked.insert(System::new().ok()?),
         };
         let own = sysinfo::get_current_pid().ok()?;
-        let memory_only = ProcessRefreshKind::nothing().without_tasks().with_memory();
-        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[own]), false, memory_only);
-        let (resident, reserved) = system.process(own).map(|process| (process.memory(), process.virtual_memory()))?;
+        let (resident, reserved) = usage(system, own)?;
         let resident_limit = *self.resident_limit.get_or_insert_with(|| {
             system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
             let container = system.process(own).and_then(|process| process.cgroup_limits());
@@ -47,6 +50,13 @@ impl Memory {
         let addresses = (self.address_limit / 8 * 7).saturating_sub(reserved);
         Some(resident_limit.saturating_sub(resident).min(addresses))
     }
+}
+
+/// The resident and the reserved bytes of a process.
+fn usage(system: &mut System, process: Pid) -> Option<(u64, u64)> {
+    let memory_only = ProcessRefreshKind::nothing().without_tasks().with_memory();
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[process]), false, memory_only);
+    system.process(process).map(|process| (process.memory(), process.virtual_memory()))
 }
 
 #[cfg(unix)]

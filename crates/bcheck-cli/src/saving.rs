@@ -112,7 +112,7 @@ pub fn load_images(painter: &Painter, file: &Path, warnings: &mut Vec<Diagnostic
 }
 
 /// A slip such as `--html Lift.mch` must not cost anyone their machine.
-fn save(path: &Path, text: &str, sources: &SourceMap) -> Result<(), Diagnostic> {
+pub fn save(path: &Path, text: &str, sources: &SourceMap) -> Result<(), Diagnostic> {
     let is_target = |name: &str| {
         path.canonicalize().is_ok_and(|target| Path::new(name).canonicalize().is_ok_and(|it| it == target))
     };

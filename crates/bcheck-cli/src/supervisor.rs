@@ -3,7 +3,7 @@ use crate::context::Context;
 use crate::memory::Memory;
 use crate::output;
 use crate::progress::ProgressLine;
-use bcheck_engine::{Interruption, Progress, Report, counted};
+use bcheck_engine::{Interruption, Options, Progress, Report, counted};
 use bcheck_syntax::{Diagnostic, DiagnosticKind};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -15,7 +15,17 @@ const GRACE: Duration = Duration::from_millis(800);
 
 /// Runs a command on a thread with a large stack, while this thread watches the clock, the memory and Ctrl-C.
 pub fn supervise(shared: &Shared, command: impl FnOnce(&Context) -> u8 + Send) -> u8 {
-    let (start, mut options, mut memory) = (Instant::now(), shared.options(), Memory::new(shared.max_memory));
+    supervise_with(shared, shared.options(), &Context::finish, command)
+}
+
+/// The same with other options. `finish` prints the report of a command that could not give its own.
+pub fn supervise_with(
+    shared: &Shared,
+    mut options: Options,
+    finish: &Finish,
+    command: impl FnOnce(&Context) -> u8 + Send,
+) -> u8 {
+    let (start, mut memory) = (Instant::now(), Memory::new(shared.max_memory));
     memory.fit(&mut options);
     let context = &Context { options, json: shared.json, start, progress_line: ProgressLine::default() };
     let control = context.options.control.clone();
@@ -29,10 +39,10 @@ pub fn supervise(shared: &Shared, command: impl FnOnce(&Context) -> u8 + Send) -
             Ok(thread) => thread,
             Err(error) => {
                 let error = Diagnostic::error(DiagnosticKind::Limit, format!("cannot start a thread: {error}"));
-                return context.finish(Report::error(error));
+                return finish(context, Report::error(error));
             }
         };
-        let mut watch = Watch { timeout: shared.timeout, stopped_at: None };
+        let mut watch = Watch { timeout: shared.timeout, stopped_at: None, finish };
         loop {
             match receiver.recv_timeout(TICK) {
                 Ok(code) => return code,
@@ -45,12 +55,15 @@ pub fn supervise(shared: &Shared, command: impl FnOnce(&Context) -> u8 + Send) -
     })
 }
 
-struct Watch {
+type Finish<'a> = dyn Fn(&Context, Report) -> u8 + 'a;
+
+struct Watch<'a> {
+    finish: &'a Finish<'a>,
     timeout: Option<Duration>,
     stopped_at: Option<Instant>,
 }
 
-impl Watch {
+impl Watch<'_> {
     fn tick(&mut self, context: &Context, memory: &mut Memory) {
         let (control, elapsed) = (&context.options.control, context.start.elapsed());
         context.progress_line.show(control, elapsed);
@@ -69,7 +82,7 @@ impl Watch {
                 control.stop(Interruption::Timeout);
             }
         } else if self.stopped_at.get_or_insert_with(Instant::now).elapsed() > grace(&progress) {
-            abandon(context, &progress);
+            abandon(context, &progress, self.finish);
         }
     }
 }
@@ -80,7 +93,7 @@ fn grace(progress: &Progress) -> Duration {
 }
 
 /// Reports in place of a command that does not stop, and exits.
-fn abandon(context: &Context, progress: &Progress) -> ! {
+fn abandon(context: &Context, progress: &Progress, finish: &Finish) -> ! {
     // Held to the end, so that the command cannot add a report of its own.
     let _standard_output = std::io::stdout().lock();
     let mut report = Report::default();
@@ -93,7 +106,7 @@ fn abandon(context: &Context, progress: &Progress) -> ! {
         Progress::Tracing => Some("It had found something, and was still finding the trace to it.".to_owned()),
         Progress::Idle | Progress::Counting { .. } => None,
     });
-    let code = context.finish(report);
+    let code = finish(context, report);
     output::discard_unfinished();
     std::process::exit(code.into())
 }

@@ -42,6 +42,7 @@ fn evaluate(mut machine: Machine, text: &str, wanted: Solutions, options: &Optio
     let batch = Some(Batch { solutions: 2, work: 2_000_000 });
     let program = machine.compile(options, bcheck_eval::Options { checks, batch, ..options.evaluation() });
     let (mut worker, mut report) = (program.worker(), Report { unchecked: Vec::new(), ..machine.report() });
+    report.is_predicate = *typed.term.ty() == Type::Pred;
     if let Some(path) = first_path(&program, &mut worker, phase, &mut report, options) {
         options.control.set_progress(Progress::Busy("evaluating"));
         let state = last_state(&path);

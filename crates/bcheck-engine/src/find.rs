@@ -4,22 +4,18 @@ use crate::trace::trace;
 use crate::{Checks, Inspector, Machine, Options, Report, counted};
 use bcheck_eval::{Batch, Fault, FaultKind, Formula, Stop, StopKind, Value, Worker};
 use bcheck_explore::{StateId, Visit};
-use bcheck_model::{Diagnostic, DiagnosticKind, Reading, Term, Type};
+use bcheck_model::{Diagnostic, DiagnosticKind, Term};
 use std::ops::ControlFlow;
 
 /// Looks for the nearest state that satisfies a predicate, by default the machine's GOAL. Checks nothing else.
 pub fn find(machine: &mut Machine, predicate: Option<&str>, options: &Options) -> Report {
-    let reading = Reading { expected: Some(Type::Pred), ..Reading::default() };
-    let goal = match predicate {
-        Some(text) => machine.formula("predicate", text, &reading),
-        None => machine.definition("GOAL", &reading).unwrap_or_else(|| {
-            let message = format!("{} has no GOAL definition, and no predicate was given", machine.model.name);
-            let help = "put a predicate after the file, in quotes, or add `GOAL == ...` to the DEFINITIONS";
-            Err(machine.refusal([Diagnostic::error(DiagnosticKind::Usage, message).help(help)]))
-        }),
-    };
+    let goal = machine.goal(predicate).unwrap_or_else(|| {
+        let message = format!("{} has no GOAL definition, and no predicate was given", machine.model.name);
+        let help = "put a predicate after the file, in quotes, or add `GOAL == ...` to the DEFINITIONS";
+        Err(machine.refusal([Diagnostic::error(DiagnosticKind::Usage, message).help(help)]))
+    });
     match goal {
-        Ok(goal) => find_term(machine, &goal.term, options),
+        Ok(goal) => find_term(machine, &goal, options),
         Err(report) => *report,
     }
 }
@@ -32,7 +28,8 @@ pub fn find_term(machine: &Machine, goal: &Term, options: &Options) -> Report {
     let states = 2 + StateId::from(machine.model.has_setup);
     let rounds = [Round { batch: Batch { solutions: 1, work: 0 }, states }, ROUNDS[0], ROUNDS[1]];
     let is_over = |_: &_, seen: &Sightings| seen.end.is_some();
-    let (program, survey, seen) = survey_in_rounds(machine, options, &rounds, &Goal(goal), Sightings::absorb, is_over);
+    let (program, survey, seen) =
+        survey_in_rounds(machine, options, &rounds, &Goal::<false>(goal), Sightings::absorb, is_over);
 
     let mut report = machine.report();
     report.unchecked.clear();
@@ -77,27 +74,28 @@ pub fn find_term(machine: &Machine, goal: &Term, options: &Options) -> Report {
     report
 }
 
-struct Goal<'a>(&'a Term);
+/// Looks for a state that satisfies a predicate, in a search that faults end or do not.
+pub(crate) struct Goal<'a, const STOPS_AT_FAULTS: bool>(pub &'a Term);
 
 #[derive(Default)]
-struct Sightings {
+pub(crate) struct Sightings {
     /// The state that ended the search: it is a goal, or the goal has no value there.
-    end: Option<(StateId, Option<Stop>)>,
+    pub end: Option<(StateId, Option<Stop>)>,
     /// The first time that a window left the goal undecided.
-    unknown: Option<Stop>,
+    pub unknown: Option<Stop>,
 }
 
 impl Sightings {
-    fn absorb(&mut self, later: Sightings) {
+    pub fn absorb(&mut self, later: Sightings) {
         self.end = self.end.take().or(later.end);
         self.unknown = self.unknown.take().or(later.unknown);
     }
 }
 
-impl Inspector for Goal<'_> {
+impl<const STOPS_AT_FAULTS: bool> Inspector for Goal<'_, STOPS_AT_FAULTS> {
     type Worker = Formula;
     type Notes = Sightings;
-    const STOPS_AT_FAULTS: bool = false;
+    const STOPS_AT_FAULTS: bool = STOPS_AT_FAULTS;
 
     fn worker(&self, worker: &mut Worker) -> Formula {
         worker.formula(self.0, &[])

@@ -6,6 +6,7 @@
 pub mod animate; // A walk through a machine, one step at a time.
 mod chance; // Probabilities: `prob`, `simulate`, and the graph for exports.
 mod check; // Explores every state.
+mod check_with_goal; // The same, until a state satisfies a goal.
 mod control; // Stops a run, and shows its progress, from another thread.
 pub mod diagram; // A small state graph, to draw.
 mod eval; // Evaluates or solves one formula.
@@ -28,6 +29,7 @@ pub use bcheck_eval::Checks;
 pub use bcheck_model::{Model, Settings, Sources, Unchecked};
 pub use chance::*;
 pub use check::check;
+pub use check_with_goal::check_with_goal;
 pub use control::{Control, Interruption, Progress};
 pub use eval::{Solutions, eval};
 pub use find::{find, find_term};

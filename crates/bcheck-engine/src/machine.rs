@@ -1,6 +1,6 @@
 use crate::{Options, Progress, Report, Sources};
 use bcheck_eval::Program;
-use bcheck_model::{Diagnostic, Loaded, Model, Reading, SourceMap, Typed};
+use bcheck_model::{Diagnostic, Loaded, Model, Reading, SourceMap, Term, Type, Typed};
 use bcheck_syntax::limits::MAX_FILE_BYTES;
 use std::io::Read;
 use std::path::Path;
@@ -68,6 +68,30 @@ impl Machine {
     pub fn definition(&mut self, name: &str, reading: &Reading) -> Option<Result<Typed, Box<Report>>> {
         let typed = self.model.definition(&mut self.source_map, name, reading)?;
         Some(self.accept(typed))
+    }
+
+    /// Types a predicate, or if there is none the machine's GOAL, if it has one.
+    pub fn goal(&mut self, predicate: Option<&str>) -> Option<Result<Term, Box<Report>>> {
+        let reading = Reading { expected: Some(Type::Pred), ..Reading::default() };
+        let typed = match predicate {
+            Some(text) => self.formula("predicate", text, &reading),
+            None => self.definition("GOAL", &reading)?,
+        };
+        Some(typed.map(|typed| typed.term))
+    }
+
+    /// Puts a predicate in the place of the machine's SCOPE.
+    pub fn set_scope(&mut self, predicate: &str) -> Result<(), Box<Report>> {
+        let scope = self.formula("scope", predicate, &Reading { expected: Some(Type::Pred), ..Reading::default() })?;
+        Arc::make_mut(&mut self.model).scope = Some(scope.term);
+        Ok(())
+    }
+
+    /// This machine without the ASSERTIONS of those that it refers to.
+    pub fn with_own_assertions(&self) -> Machine {
+        let mut model = Model::clone(&self.model);
+        model.assertions.retain(|assertion| assertion.machine == self.model.name);
+        Machine { model: Arc::new(model), ..self.clone() }
     }
 
     fn accept(&mut self, typed: Result<Typed, Vec<Diagnostic>>) -> Result<Typed, Box<Report>> {

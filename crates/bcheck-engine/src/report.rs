@@ -28,6 +28,8 @@ pub struct Report {
     pub refusal: Option<Box<Finding>>,
     /// The value that `eval` found.
     pub value: Option<String>,
+    /// Whether that is the truth of a predicate, and no member of BOOL.
+    pub is_predicate: bool,
     /// The values that `eval` found for the free names of a predicate.
     pub solutions: Option<Vec<Bindings>>,
     /// What `prob` and `simulate` found, one for each query.

@@ -118,9 +118,7 @@ impl Survey {
         self.add_end(report, program, options);
         report.add_remarks(&self.tally, options);
         if self.exploration.end == End::Complete {
-            let count = |position| self.tally.by_operation.get(position).copied().unwrap_or(0);
-            let operations = program.model().operations.iter().enumerate();
-            report.coverage = operations.map(|(position, it)| (it.name.clone(), count(position))).collect();
+            report.coverage = self.coverage(program);
         }
         let model = program.model();
         if !options.symmetry
@@ -130,6 +128,12 @@ impl Survey {
             let name = &model.sets[set.0 as usize].name;
             report.notes.push(format!("--symmetry may need far fewer states: {name} is a deferred set."));
         }
+    }
+
+    pub(crate) fn coverage(&self, program: &Program) -> Vec<(String, u64)> {
+        let count = |position| self.tally.by_operation.get(position).copied().unwrap_or(0);
+        let operations = program.model().operations.iter().enumerate();
+        operations.map(|(position, it)| (it.name.clone(), count(position))).collect()
     }
 
     pub(crate) fn add_counts(&self, report: &mut Report, program: &Program) {

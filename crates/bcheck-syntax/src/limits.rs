@@ -15,7 +15,7 @@ pub const MAX_EXPANDED_NODES: usize = 2_000_000;
 pub const MAX_DIGITS: usize = 100_000;
 
 pub(crate) fn too_deep(span: Span) -> Diagnostic {
-    Diagnostic::error(DiagnosticKind::Limit, format!("this nests more than {MAX_NESTING} levels deep, which is the limit"))
-        .at(span, "")
-        .help("each operator of a chain such as `a + b + c` is a level: use SIGMA or union(...) on a set, or give names to parts of it")
+    let message = format!("this nests more than {MAX_NESTING} levels deep, which is the limit");
+    let help = "each operator of `a + b + c` is a level: use SIGMA or union(...) on a set, or name parts as constants";
+    Diagnostic::error(DiagnosticKind::Limit, message).at(span, "").help(help)
 }

@@ -1,6 +1,6 @@
 mod animate;
 mod check;
-mod dot;
+pub mod dot;
 mod eval;
 mod export;
 mod find;
@@ -12,7 +12,11 @@ mod simulate;
 mod space;
 mod tla;
 
+use crate::arguments::Shared;
 use crate::context::Context;
+use crate::probcli::Probcli;
+use crate::supervisor::supervise;
+use bcheck_engine::Report;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -34,6 +38,8 @@ pub enum Command {
     Replay(replay::Replay),
     /// Hand the model or its state space to another tool
     Export(export::Export),
+    /// Take the flags of ProB's probcli, for existing scripts
+    Probcli(Probcli),
     /// Print a script that completes bcheck's commands in a shell
     Completions(manual::Completions),
     /// Print the manual page
@@ -42,17 +48,20 @@ pub enum Command {
 
 impl Command {
     /// Gives the exit code.
-    pub fn run(&self, context: &Context) -> u8 {
+    pub fn run(&self, shared: &Shared) -> u8 {
+        let reporting =
+            |run: &(dyn Fn(&Context) -> Report + Sync)| supervise(shared, |context| context.finish(run(context)));
         match self {
-            Command::Check(command) => context.finish(command.run(context)),
-            Command::Lint(command) => context.finish(command.run(context)),
-            Command::Eval(command) => command.run(context),
-            Command::Find(command) => context.finish(command.run(context)),
-            Command::Animate(command) => context.finish(command.run(context)),
-            Command::Replay(command) => context.finish(command.run(context)),
-            Command::Prob(command) => context.finish(command.run(context)),
-            Command::Simulate(command) => context.finish(command.run(context)),
-            Command::Export(command) => context.finish(command.run(context)),
+            Command::Check(command) => reporting(&|context| command.run(context)),
+            Command::Lint(command) => reporting(&|context| command.run(context)),
+            Command::Eval(command) => supervise(shared, |context| command.run(context)),
+            Command::Find(command) => reporting(&|context| command.run(context)),
+            Command::Animate(command) => reporting(&|context| command.run(context)),
+            Command::Replay(command) => reporting(&|context| command.run(context)),
+            Command::Prob(command) => reporting(&|context| command.run(context)),
+            Command::Simulate(command) => reporting(&|context| command.run(context)),
+            Command::Export(command) => reporting(&|context| command.run(context)),
+            Command::Probcli(command) => command.run(shared),
             Command::Completions(command) => command.run(),
             Command::Man(command) => command.run(),
         }

@@ -10,6 +10,7 @@ use bcheck_model::{Diagnostic, DiagnosticKind, Name, Reading, Role, Term, Type, 
 /// What a formula comes to in the current state.
 pub struct Answer {
     pub value: String,
+    pub is_predicate: bool,
     /// The values found for the free names of a predicate.
     pub solution: Bindings,
     /// For a predicate.
@@ -50,7 +51,13 @@ impl Animator {
             Value::Bool(false) if !unknowns.is_empty() => explainer.why_no_solution(&unknowns, &term),
             _ => None,
         };
-        Ok(Answer { value: value.text(term.ty(), model), solution: bindings(model, &unknowns, &solution), reason })
+        let is_predicate = *term.ty() == Type::Pred;
+        Ok(Answer {
+            is_predicate,
+            value: value.text(term.ty(), model),
+            solution: bindings(model, &unknowns, &solution),
+            reason,
+        })
     }
 
     /// Looks for the ways of one operation. `text` is its name, and perhaps its arguments, with `_` for any value.
