@@ -1,5 +1,5 @@
 use crate::cases::{self, Case};
-use crate::{Result, release};
+use crate::{Result, large, release};
 use serde_json::Value;
 use std::collections::BTreeMap;
 use std::io::{Read, Seek};
@@ -10,7 +10,7 @@ use wait4::Wait4;
 
 #[derive(clap::Args)]
 pub struct Bench {
-    /// Case files, whose notes may give another tool's time [default: xtask/bench.tsv]
+    /// Case files, whose notes may give another tool's time [default: xtask/bench.tsv, and generated large machines]
     #[arg(value_name = "CASES")]
     files: Vec<PathBuf>,
     /// Just the cases whose arguments contain this text
@@ -46,7 +46,11 @@ impl Bench {
     pub fn run(&self) -> Result<()> {
         let own = [release::root().join("xtask/bench.tsv")];
         let files = if self.files.is_empty() { &own[..] } else { &self.files };
-        let files: Vec<Vec<Case>> = files.iter().map(|file| cases::read(file)).collect::<Result<_>>()?;
+        let mut files: Vec<Vec<Case>> = files.iter().map(|file| cases::read(file)).collect::<Result<_>>()?;
+        let generated = tempfile::tempdir()?;
+        if self.files.is_empty() {
+            files.push(large::cases(generated.path())?);
+        }
         let cases: Vec<&Case> =
             files.iter().flatten().filter(|it| it.arguments.join(" ").contains(&self.only)).collect();
         if cases.is_empty() {

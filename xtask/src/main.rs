@@ -3,11 +3,12 @@ mod bench; // Times whole runs, beside other tools' times.
 mod cases; // Reads case files.
 mod cross_check; // Compares verdicts and counts with TLC's.
 mod graphviz; // Has Graphviz draw exported state graphs.
+mod large; // Generates very large machines.
 mod page; // Uses the HTML report in a browser.
 mod release; // Builds the binary to measure.
 mod round_trip; // Replays each trace that a search saves.
-mod terminal; // Types at the animator.
-mod storm; // Compares probabilities with Storm's.
+mod storm;
+mod terminal; // Types at the animator. // Compares probabilities with Storm's.
 
 use clap::Parser;
 use std::process::ExitCode;
