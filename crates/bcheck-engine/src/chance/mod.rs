@@ -19,5 +19,4 @@ pub use decimal::{Rounding, decimal};
 pub use graph::{GraphOptions, Move, Node, NodeKind, Outcome, StateGraph, state_graph};
 pub use moves::{Scheduler, normalised};
 pub use prob::{ProbOptions, prob};
-pub use query::Query;
 pub use simulate::{SimulateOptions, simulate};
