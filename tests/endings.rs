@@ -1,0 +1,155 @@
+//! Every way in which a run can be cut short.
+use crate::harness::{Folder, on_machine};
+use insta::assert_snapshot;
+use serde_json::Value;
+
+const COUNTER: &str = "MACHINE M VARIABLES on, count INVARIANT on : BOOL & count : NATURAL
+INITIALISATION on := FALSE || count := 0 OPERATIONS flip = on := bool(on = FALSE); tick = count := count + 1 END";
+
+/// Its states are large, so that it fills memory quickly.
+const HOARDER: &str = "MACHINE M VARIABLES log INVARIANT log : seq(0..9) INITIALISATION log := (1..300) * {0}
+OPERATIONS note(n) = PRE n : 0..9 THEN log := log <- n END END";
+
+/// One evaluation that would take years.
+const SLOW: &str = "!(a, b).(a : 1..100000000 & b : 1..100000000 => (a * a + b) mod 1000003 /= 1000003 + a mod 2)";
+
+fn assert_incomplete(report: &Value, kind: &str) {
+    assert!(report["result"] == "incomplete" && report["incomplete"][0]["kind"] == kind, "{report}");
+}
+
+#[test]
+fn a_limit_on_states_names_the_variable_that_grows() {
+    assert_snapshot!(on_machine(COUNTER, &["check", "--max-states", "5000"]).text());
+}
+
+#[test]
+fn a_limit_on_states_that_is_just_met_is_no_limit() {
+    let source = COUNTER.replace("count + 1", "(count + 1) mod 5");
+    assert_eq!(on_machine(&source, &["check", "--max-states", "11", "--json"]).json()["result"], "holds");
+    assert_incomplete(&on_machine(&source, &["check", "--max-states", "10", "--json"]).json(), "states");
+}
+
+#[test]
+fn a_timeout_keeps_the_counts() {
+    let report = on_machine(COUNTER, &["check", "--timeout", "0.5", "--json"]).json();
+    assert_incomplete(&report, "timeout");
+    assert!(report["states"].is_u64(), "{report}");
+}
+
+#[test]
+fn a_timeout_reaches_into_one_long_evaluation() {
+    let folder = Folder::with(&[("M.mch", &format!("MACHINE M PROPERTIES {SLOW} END"))]);
+    assert_incomplete(&folder.run(&["eval", SLOW, "--timeout", "0.1", "--json"]).json(), "timeout");
+    assert_incomplete(&folder.run(&["check", "M.mch", "--timeout", "0.1", "--json"]).json(), "timeout");
+    assert_incomplete(&folder.run(&["find", "M.mch", "btrue", "--timeout", "0.1", "--json"]).json(), "timeout");
+}
+
+#[test]
+fn a_timeout_keeps_what_was_found_with_its_trace() {
+    let source = COUNTER.replace("NATURAL", "0..2");
+    let report = on_machine(&source, &["check", "--keep-going", "--timeout", "0.7", "--json"]).json();
+    assert!(report["result"] == "violated" && report["incomplete"][0]["kind"] == "timeout", "{report}");
+    assert_eq!(report["findings"][0]["trace"][3]["state"]["count"], "3");
+}
+
+#[test]
+fn a_limit_on_memory_names_the_variable_that_grows() {
+    let report = on_machine(HOARDER, &["check", "--max-memory", "80M", "--json"]).json();
+    assert_incomplete(&report, "memory");
+    assert!(report["notes"].to_string().contains("`log` kept growing"), "{report}");
+}
+
+#[test]
+fn what_is_too_large_is_a_located_error() {
+    for (clauses, line) in [
+        ("VARIABLES s INVARIANT s <: POW(INTEGER)\nINITIALISATION s := POW(1..100)", 2),
+        ("VARIABLES n INVARIANT n : INTEGER INITIALISATION n := 2\nOPERATIONS grow = n := n ** (2 ** 40)", 2),
+        ("ABSTRACT_CONSTANTS f\nPROPERTIES f = %n.(n : INTEGER | f(n + 1) + 1)\nASSERTIONS f(0) = 0", 2),
+    ] {
+        let report = on_machine(&format!("MACHINE M {clauses} END"), &["check", "--json"]).json();
+        assert!(report["diagnostics"][0]["kind"] == "limit" && report["diagnostics"][0]["line"] == line, "{report}");
+    }
+}
+
+#[test]
+fn a_path_that_cannot_be_written_is_an_error() {
+    let report =
+        on_machine(&COUNTER.replace("count + 1", "0"), &["export", "--to", "aut", "-o", "nowhere/m.aut", "--json"])
+            .json();
+    assert_eq!(report["diagnostics"][0]["kind"], "io", "{report}");
+}
+
+#[cfg(unix)]
+mod unix {
+    use super::*;
+    use crate::harness::{BINARY, Run, command};
+    use std::io::Write;
+    use std::process::Command;
+
+    /// Runs bcheck from a shell, after a command such as `ulimit`.
+    fn after(folder: &Folder, preparation: &str, arguments: &str) -> Run {
+        let script = format!("{preparation} && exec \"$0\" {arguments}");
+        Command::new("sh").args(["-c", &script, BINARY]).current_dir(folder.path()).output().unwrap().into()
+    }
+
+    /// Gives the report after a Ctrl-C. The machine is a named pipe, which opens only once bcheck has begun its work.
+    fn interrupted(source: Option<&str>) -> Value {
+        let folder = Folder::with(&[]);
+        assert!(Command::new("mkfifo").arg(folder.path().join("M.mch")).status().unwrap().success());
+        let child = command(folder.path(), &["M.mch", "--json"]).spawn().unwrap();
+        let pipe = std::fs::File::options().write(true).open(folder.path().join("M.mch")).unwrap();
+        let _left_open = match source {
+            Some(source) => { pipe }.write_all(source.as_bytes()).map(|()| None).unwrap(),
+            None => Some(pipe),
+        };
+        assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success());
+        Run::from(child.wait_with_output().unwrap()).json()
+    }
+
+    #[test]
+    fn ctrl_c_ends_in_a_report() {
+        assert_incomplete(&interrupted(Some(COUNTER)), "interrupt");
+    }
+
+    #[test]
+    fn ctrl_c_ends_even_work_that_polls_no_flag() {
+        let report = interrupted(None);
+        assert_incomplete(&report, "interrupt");
+        assert_eq!(report["notes"][0], "It was still reading the machine.");
+    }
+
+    #[test]
+    fn a_closed_pipe_is_no_error() {
+        let folder = Folder::with(&[]);
+        let mut child = command(folder.path(), &["eval", "x : 1..50000", "--all"]).spawn().unwrap();
+        drop(child.stdout.take());
+        let run = Run::from(child.wait_with_output().unwrap());
+        assert_eq!((run.code, run.stderr.as_str()), (0, ""));
+    }
+
+    #[test]
+    fn a_file_that_cannot_be_finished_leaves_the_old_one() {
+        let folder =
+            Folder::with(&[("M.mch", &COUNTER.replace("count + 1", "(count + 1) mod 5000")), ("m.aut", "old")]);
+        let report = after(&folder, "trap '' XFSZ && ulimit -f 8", "export M.mch --to aut -o m.aut --json").json();
+        assert_eq!(report["diagnostics"][0]["kind"], "io", "{report}");
+        assert_eq!((folder.read("m.aut").as_str(), folder.path().read_dir().unwrap().count()), ("old", 2));
+    }
+
+    #[cfg(target_os = "linux")]
+    #[test]
+    fn a_full_disk_is_an_error() {
+        let run = after(&Folder::with(&[]), "true", "eval 1 > /dev/full");
+        assert_eq!(
+            (run.code, run.stderr.as_str()),
+            (2, "error: cannot write to standard output: no space left on device\n")
+        );
+    }
+
+    #[cfg(target_os = "linux")]
+    #[test]
+    fn a_limit_on_address_space_is_heeded_by_default() {
+        let folder = Folder::with(&[("M.mch", HOARDER)]);
+        assert_incomplete(&after(&folder, "ulimit -v 600000", "M.mch --json --threads 8").json(), "memory");
+    }
+}
