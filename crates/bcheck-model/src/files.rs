@@ -93,10 +93,10 @@ impl Reader<'_> {
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
         match referred_as {
             Some(wanted) if wanted.text != name.text => self.journal.report(
-                error(format!("{} holds the machine `{name}`, not `{wanted}`", path.display()))
+                warning(format!("{} holds the machine `{name}`, not `{wanted}`", path.display()))
                     .at(wanted.span, "referred to here")
                     .at(name.span, "named here")
-                    .help("a machine that others refer to must have the name of its file"),
+                    .help("ProB and Atelier B want a machine that others refer to named like its file"),
             ),
             None if stem != *name.text && path.extension().is_some() => self.journal.report(
                 warning(format!("the machine `{name}` is in a file called `{stem}`"))

@@ -77,11 +77,9 @@ fn read_outside(
         constants.push((name.clone(), definitions.expand_formula(&value, source_map, &mut journal.diagnostics)));
     }
     let mut set_scopes = Vec::new();
-    for Component { definitions, .. } in components.iter().rev() {
-        for name in definitions.iter().map(|definition| &*definition.name.text) {
-            if let Some(set) = name.strip_prefix("scope_") {
-                set_scopes.extend(expanded(definitions, name, source_map, journal).map(|size| (set.to_owned(), size)));
-            }
+    for name in definitions.iter().map(|definition| &*definition.name.text) {
+        if let Some(set) = name.strip_prefix("scope_") {
+            set_scopes.extend(expanded(definitions, name, source_map, journal).map(|size| (set.to_owned(), size)));
         }
     }
     Some(Outside { constants, set_scopes, scope: expanded(definitions, "SCOPE", source_map, journal) })

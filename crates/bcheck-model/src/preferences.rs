@@ -1,6 +1,6 @@
 //! What `SET_PREF_` definitions and the command line say, and the ends of INT that follow.
 use crate::files::Component;
-use crate::journal::{Journal, error};
+use crate::journal::{Journal, error, warning};
 use crate::{Diagnostic, DiagnosticKind, Settings, SourceMap, Span};
 use bcheck_syntax::Definitions;
 use bcheck_syntax::ast::{Formula, FormulaKind, Identifier, Machine, Operator};
@@ -46,6 +46,7 @@ impl Preferences {
     ) -> Preferences {
         let none = Definitions::default();
         let definitions = components.last().map_or(&none, |main| &main.definitions);
+        warn_of_idle_settings(components, settings, journal);
         let mut reader = Reader { settings, definitions, source_map, journal };
         let maxint = settings.maxint.or_else(|| reader.integer("MAXINT"));
         let minint = settings.minint.or_else(|| reader.integer("MININT"));
@@ -72,6 +73,35 @@ impl Preferences {
             new_operations: reader.flag("ALLOW_NEW_OPERATIONS_IN_REFINEMENT").unwrap_or(false),
             simultaneous_assignments: reader.flag("ALLOW_SIMULTANEOUS_ASSIGNMENTS").unwrap_or(false),
             requires_outputs: reader.flag("REQUIRE_OUTPUT_ASSIGNMENT").unwrap_or(true),
+        }
+    }
+}
+
+/// Warns of a definition that looks as if it changed the meaning of the machine, and does not.
+fn warn_of_idle_settings(components: &[Component], settings: &Settings, journal: &mut Journal) {
+    const MEANINGFUL: [&str; 3] = ["SET_PREF_MAXINT", "SET_PREF_MININT", "SET_PREF_DEFAULT_SETSIZE"];
+    let Some((main, others)) = components.split_last() else { return };
+    let is_given = |text: &str| match text {
+        "SET_PREF_MAXINT" => settings.maxint.is_some(),
+        "SET_PREF_MININT" => settings.minint.is_some(),
+        _ => settings.set_sizes.iter().any(|(set, _)| Some(&**set) == text.strip_prefix("scope_")),
+    };
+    for name in others.iter().flat_map(|other| other.definitions.iter()).map(|definition| &definition.name) {
+        let is_setting = MEANINGFUL.contains(&&*name.text) || name.text.starts_with("scope_") || &*name.text == "SCOPE";
+        if is_setting && main.definitions.get(&name.text).is_none() && !is_given(&name.text) {
+            let help = format!("as in ProB, only the main machine's counts: define it in {} too", main.machine.name);
+            journal.report(
+                warning(format!("`{name}` has no effect here")).at(name.span, "not in the main machine").help(help),
+            );
+        }
+    }
+    for name in main.definitions.iter().map(|definition| &definition.name) {
+        let Some(preference) = name.text.strip_prefix("SET_PREF_") else { continue };
+        let known = MEANINGFUL.map(|known| known.trim_start_matches("SET_PREF_"));
+        let is_near = |known: &&str| strsim::osa_distance(&preference.to_uppercase(), known) <= 1;
+        if let Some(near) = known.into_iter().find(is_near).filter(|near| *near != preference) {
+            let unknown = warning(format!("there is no preference {preference}")).at(name.span, "has no effect");
+            journal.report(unknown.help(format!("did you mean `SET_PREF_{near}`?")));
         }
     }
 }

@@ -123,6 +123,46 @@ impl Subst {
         }
     }
 
+    /// The same substitution over other terms, assigned names and parts.
+    pub(crate) fn rebuilt(
+        &self,
+        term: &dyn Fn(&Term) -> Term,
+        target: &dyn Fn(&Name) -> Name,
+        part: &dyn Fn(&Subst) -> Subst,
+    ) -> Subst {
+        let mut kind = (*self.kind).clone();
+        let (mut terms, mut parts): (Vec<&mut Term>, Vec<&mut Subst>) = (Vec::new(), Vec::new());
+        match &mut kind {
+            SubstKind::Assign(pairs) => pairs.iter_mut().for_each(|pair| *pair = (target(&pair.0), term(&pair.1))),
+            SubstKind::Parallel(all) | SubstKind::Sequence(all) | SubstKind::Choice(all) => parts.extend(all),
+            SubstKind::Any { condition, chance: Some(Chance::Weight(weight)), body, .. } => {
+                (terms, parts) = (vec![condition, weight], vec![body])
+            }
+            SubstKind::Any { condition, body, .. } | SubstKind::Assert { condition, body } => {
+                (terms, parts) = (vec![condition], vec![body])
+            }
+            SubstKind::If { branches, otherwise } => {
+                (terms, parts) = branches.iter_mut().map(|(condition, body)| (condition, body)).unzip();
+                parts.push(otherwise);
+            }
+            SubstKind::Draw(branches) => {
+                for (chance, body) in branches {
+                    terms.extend(chance);
+                    parts.push(body);
+                }
+            }
+            SubstKind::Var { body, .. } => parts.push(body),
+            SubstKind::While { condition, body, invariant, variant } => {
+                (terms, parts) = (vec![condition, invariant, variant], vec![body])
+            }
+            SubstKind::Call { arguments, .. } => terms.extend(arguments),
+            SubstKind::Reward { amount, body, .. } => (terms, parts) = (vec![amount], vec![body]),
+        }
+        terms.into_iter().for_each(|old| *old = term(old));
+        parts.into_iter().for_each(|old| *old = part(old));
+        Subst::new(kind, self.span)
+    }
+
     /// Calls `visit` on this substitution and on all those inside it, parents first.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Subst)) {
         visit(self);

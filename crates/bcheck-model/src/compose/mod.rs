@@ -28,7 +28,7 @@ use std::sync::Arc;
 pub(crate) struct Outside {
     /// From `--const`.
     pub constants: Vec<(String, Formula)>,
-    /// The `scope_` definitions, the main machine's first.
+    /// The `scope_` definitions of the main machine.
     pub set_scopes: Vec<(String, Formula)>,
     pub scope: Option<Formula>,
 }

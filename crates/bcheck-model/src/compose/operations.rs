@@ -2,7 +2,7 @@ use super::references::{prefix_of, references};
 use super::{Composer, Instance, prefixed, simultaneous};
 use crate::journal::{counted, error, suggesting, warning};
 use crate::scope::{Access, Callable, Routine};
-use crate::{Diagnostic, DiagnosticKind, Name, Operation, Role, Span, Subst, SubstKind, Term};
+use crate::{Diagnostic, DiagnosticKind, Name, Op, Operation, Role, Span, Subst, SubstKind, Term};
 use bcheck_syntax::ast::{self, Identifier, ReferenceKind, SubstitutionKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
@@ -158,6 +158,9 @@ impl<'a> Composer<'a> {
         let mut precondition =
             refined.map_or_else(Vec::new, |refined| self.inherited_precondition(instance, refined, &parameters));
         precondition.extend(own.into_iter().filter(|conjunct| !self.types_output(conjunct, &outputs)));
+        if !outputs.is_empty() {
+            body = self.without_output_typing(&body, &outputs);
+        }
         if self.preferences.simultaneous_assignments {
             body = simultaneous::merged(&body);
         }
@@ -204,11 +207,27 @@ impl<'a> Composer<'a> {
         kept.into_iter().map(|conjunct| conjunct.substitute(&renaming)).collect()
     }
 
-    /// An output has no value where the PRE is tested, so such a conjunct only gives it a type.
+    /// Drops conjuncts such as `output : S` from the SELECT and ANY conditions with which a body starts.
+    fn without_output_typing(&mut self, body: &Subst, outputs: &[Name]) -> Subst {
+        let SubstKind::Any { names, condition, chance, body: inner } = &*body.kind else { return body.clone() };
+        let mut conjuncts = condition.conjuncts();
+        let count = conjuncts.len();
+        conjuncts.retain(|conjunct| match conjunct.as_op() {
+            Some((Op::Member | Op::Subset, [name, _])) if name.as_name().is_some() => {
+                !self.types_output(conjunct, outputs)
+            }
+            _ => true,
+        });
+        let condition = if conjuncts.len() == count { condition.clone() } else { Term::all(conjuncts) };
+        let inner = self.without_output_typing(inner, outputs);
+        Subst::new(SubstKind::Any { names: names.clone(), condition, chance: chance.clone(), body: inner }, body.span)
+    }
+
+    /// An output has no value where a guard is tested, so such a conjunct only gives it a type.
     fn types_output(&mut self, conjunct: &Term, outputs: &[Name]) -> bool {
         let Some(output) = outputs.iter().find(|output| conjunct.mentions(output)) else { return false };
         self.journal.report(
-            warning(format!("the PRE names the output `{}`, which has no value yet", output.text()))
+            warning(format!("this guard names the output `{}`, which has no value yet", output.text()))
                 .at(conjunct.span(), "this conjunct is not evaluated")
                 .help("an output gets its type from what is assigned to it: remove the conjunct"),
         );

@@ -1,5 +1,5 @@
 use super::{Composer, Instance};
-use crate::journal::error;
+use crate::journal::{error, warning};
 use crate::scope::{Access, Entry, Symbol};
 use crate::{Binder, Constructor, Diagnostic, DiagnosticKind, Freetype, FreetypeId, GivenSet, Kind, Name, Op, Role};
 use crate::{SetId, Span, Term, Type};
@@ -19,6 +19,11 @@ impl<'a> Composer<'a> {
                 && let Type::Given(id) = *term.ty().element()
             {
                 for (element, index) in elements.iter().zip(0..) {
+                    if element.text.contains('.') {
+                        let dotted = warning(format!("`{element}` is one element, with a dot in its name"))
+                            .at(element.span, "one name");
+                        self.journal.report(dotted.help("elements are separated by commas"));
+                    }
                     let term = Term::new(Kind::Element(id, index), Type::Given(id), element.span);
                     self.share(instance, Entry::new(&element.text, Symbol::Term(term), Access::Static, element.span));
                 }

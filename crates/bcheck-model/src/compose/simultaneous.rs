@@ -1,10 +1,10 @@
 //! `SET_PREF_ALLOW_SIMULTANEOUS_ASSIGNMENTS` lets the parts of `||` write one variable, as in abstract state machines.
 //! Each part gets a copy of its own, and the changes are merged afterwards; changes that disagree are a finding.
-use crate::{Chance, Name, Op, Role, Span, Subst, SubstKind, Term, Type};
+use crate::{Name, Op, Role, Span, Subst, SubstKind, Term, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(super) fn merged(subst: &Subst) -> Subst {
-    rebuilt(&merged_at_top(subst), &Term::clone, &Name::clone, &merged)
+    merged_at_top(subst).rebuilt(&Term::clone, &Name::clone, &merged)
 }
 
 fn merged_at_top(subst: &Subst) -> Subst {
@@ -71,45 +71,5 @@ fn merge(name: &Name, copies: &[Name], span: Span, agreements: &mut Vec<Term>) -
 
 fn renamed(subst: &Subst, renaming: &FxHashMap<Name, Term>) -> Subst {
     let target = |name: &Name| renaming.get(name).and_then(Term::as_name).unwrap_or(name).clone();
-    rebuilt(subst, &|term| term.substitute(renaming), &target, &|part| renamed(part, renaming))
-}
-
-/// The same substitution over other terms, assigned names and parts.
-fn rebuilt(
-    subst: &Subst,
-    term: &dyn Fn(&Term) -> Term,
-    target: &dyn Fn(&Name) -> Name,
-    part: &dyn Fn(&Subst) -> Subst,
-) -> Subst {
-    let mut kind = (*subst.kind).clone();
-    let (mut terms, mut parts): (Vec<&mut Term>, Vec<&mut Subst>) = (Vec::new(), Vec::new());
-    match &mut kind {
-        SubstKind::Assign(pairs) => pairs.iter_mut().for_each(|pair| *pair = (target(&pair.0), term(&pair.1))),
-        SubstKind::Parallel(all) | SubstKind::Sequence(all) | SubstKind::Choice(all) => parts.extend(all),
-        SubstKind::Any { condition, chance: Some(Chance::Weight(weight)), body, .. } => {
-            (terms, parts) = (vec![condition, weight], vec![body])
-        }
-        SubstKind::Any { condition, body, .. } | SubstKind::Assert { condition, body } => {
-            (terms, parts) = (vec![condition], vec![body])
-        }
-        SubstKind::If { branches, otherwise } => {
-            (terms, parts) = branches.iter_mut().map(|(condition, body)| (condition, body)).unzip();
-            parts.push(otherwise);
-        }
-        SubstKind::Draw(branches) => {
-            for (chance, body) in branches {
-                terms.extend(chance);
-                parts.push(body);
-            }
-        }
-        SubstKind::Var { body, .. } => parts.push(body),
-        SubstKind::While { condition, body, invariant, variant } => {
-            (terms, parts) = (vec![condition, invariant, variant], vec![body])
-        }
-        SubstKind::Call { arguments, .. } => terms.extend(arguments),
-        SubstKind::Reward { amount, body, .. } => (terms, parts) = (vec![amount], vec![body]),
-    }
-    terms.into_iter().for_each(|old| *old = term(old));
-    parts.into_iter().for_each(|old| *old = part(old));
-    Subst::new(kind, subst.span)
+    subst.rebuilt(&|term| term.substitute(renaming), &target, &|part| renamed(part, renaming))
 }

@@ -28,6 +28,13 @@ impl Composer<'_> {
                 Diagnostic::error(DiagnosticKind::Usage, format!("--set-size: there is no deferred set `{name}`"));
             self.journal.report(suggesting(diagnostic.help(on_offer(&deferred)), name, deferred.iter().copied()));
         }
+        for (name, size) in
+            outside.set_scopes.iter().filter(|(name, _)| self.model.sets.iter().all(|set| set.name != *name))
+        {
+            let idle = warning(format!("`scope_{name}` has no effect: there is no set `{name}`"))
+                .at(Span { expansion: 0, ..size.span }, "this size");
+            self.journal.report(suggesting(idle, name, deferred.iter().copied()));
+        }
         if deferred.is_empty() {
             return;
         }

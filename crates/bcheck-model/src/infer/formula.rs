@@ -223,8 +223,9 @@ impl<'a> Typer<'a> {
                 self.types.relation(tuple, result)
             }
             (Binder::Sigma | Binder::Pi, Some(body)) => {
-                let term = self.operand(body);
-                self.number(term, Demand::new(if binder == Binder::Pi { "PI" } else { "SIGMA" }, body.span))
+                let by = if binder == Binder::Pi { "PI" } else { "SIGMA" };
+                let term = Operand { formula: body, ty: self.value(body, by) };
+                self.number(term, Demand::new(by, body.span))
             }
             (Binder::Union | Binder::Intersection, Some(body)) => {
                 let element = self.set(body, if binder == Binder::Union { "UNION" } else { "INTER" });

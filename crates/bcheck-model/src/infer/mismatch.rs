@@ -109,7 +109,7 @@ impl Typer<'_> {
             },
             _ if wanted == Ty::PRED => "compare it with something, as with `=` or `:`".into(),
             _ if found == Ty::FRACTION => {
-                "here `/` and decimals are exact; fractions go only into arithmetic, comparisons, IF, LET, SIGMA, PI, \
+                "here `/` and decimals are exact; fractions go only into arithmetic, comparisons, IF, LET,  \
                  and lists under min, max or an application"
                     .into()
             }
@@ -121,7 +121,9 @@ impl Typer<'_> {
             "<:" | "/<:" if is_one_for_many => {
                 format!("for one element, write `{}`, or make it a set: `{{{text}}}`", demand.by.replace('<', ""))
             }
-            ":=" if is_many_for_one => "to pick any element of the set, write `::` instead of `:=`".into(),
+            ":=" if is_many_for_one => {
+                "`::` picks an element of a set; a variable that holds a whole set is typed with `<:`".into()
+            }
             "::" if is_one_for_many => "to assign this very value, write `:=` instead of `::`".into(),
             "this application" if is_many_for_one => format!("the image of a set takes square brackets: `[{text}]`"),
             "^" if is_number => "`^` joins sequences; a power is written `**`".into(),
@@ -143,14 +145,16 @@ impl Typer<'_> {
             "<" | "<=" | ">" | ">=" => "only numbers have an order",
             "-" if is_set => "`-` binds tighter than `..`: write `(a..b) - S`",
             "size" if is_set => "the number of elements of a set is its `card`",
-            _ => match self.types.resolved(operand.ty) {
-                Some(Type::Given(set)) if self.around.model.sets[set.0 as usize].deferred && demand.by == "=" => {
-                    "a set under SETS is a type of its own; to name a set of numbers, make it a constant or a definition"
-                }
-                _ => return None,
-            },
+            "=" if demand.because.is_some_and(|other| self.is_declared_set(other.formula)) => {
+                "a set under SETS is a type of its own; to name a set of other things, make it a constant"
+            }
+            _ => return None,
         };
         Some(help.into())
+    }
+
+    fn is_declared_set(&self, formula: &Formula) -> bool {
+        matches!(&formula.kind, FormulaKind::Name(text) if self.around.model.sets.iter().any(|set| set.name == **text))
     }
 
     fn alike(&mut self, left: Ty, right: Ty) -> bool {

@@ -173,7 +173,8 @@ impl Typer<'_> {
             }
         }
         if let "true" | "false" = text {
-            return diagnostic.help(format!("the value is `{}`, and the predicate is `b{text}`", text.to_uppercase()));
+            return diagnostic
+                .help(format!("as a predicate, write `b{text}`; as a BOOL value, `{}`", text.to_uppercase()));
         }
         if let Some(file) = crate::library::file_of(text) {
             return diagnostic.help(format!("it is in the standard library: add \"{file}\" to the DEFINITIONS"));

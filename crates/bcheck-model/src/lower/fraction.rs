@@ -62,7 +62,12 @@ impl Lowering<'_> {
             let bindings = names.into_iter().zip([left, right]);
             bindings.rfold(choice, |body, (name, value)| Term::new(Kind::Let(name, value, body), Type::Fraction, span))
         };
-        items.iter().map(|item| self.term_as(item, &Type::Fraction)).reduce(better).expect("inference saw a fraction")
+        // Halving keeps the nest shallow.
+        let mut terms: Vec<Term> = items.iter().map(|item| self.term_as(item, &Type::Fraction)).collect();
+        while terms.len() > 1 {
+            terms = terms.chunks(2).filter_map(|two| two.iter().cloned().reduce(better)).collect();
+        }
+        terms.remove(0)
     }
 
     /// A table gives the number of a row, which picks the value. A missing key is undefined, as it is anywhere.
