@@ -165,3 +165,10 @@ fn a_long_trace_shows_its_ends() {
     let text = on_machine(&source, &["check"]).text();
     assert!(text.contains("961 steps more") && text.contains("1000  up") && text.lines().count() < 60, "{text}");
 }
+
+#[test]
+fn findings_in_one_state_share_their_trace() {
+    let source = "MACHINE M CONSTANTS c PROPERTIES c = 7 ASSERTIONS c < 5; c > 0; c mod 2 = 0 END";
+    let text = on_machine(source, &["check", "--keep-going"]).text();
+    assert_eq!((text.matches("violated:").count(), text.matches("Constants: c = 7").count()), (2, 1), "{text}");
+}

@@ -72,6 +72,14 @@ fn what_is_too_large_is_a_located_error() {
 }
 
 #[test]
+fn too_many_successors_are_blamed_on_their_operation() {
+    let source = "MACHINE M VARIABLES s INVARIANT s <: INTEGER INITIALISATION s := {}
+        OPERATIONS pick = s :: POW({n | n : 1..4000 & n mod 3 = 0}) END";
+    let report = on_machine(source, &["check", "--max-memory", "400M", "--threads", "32", "--json"]).json();
+    assert!(report["diagnostics"][0]["kind"] == "limit" && report["diagnostics"][0]["line"] == 2, "{report}");
+}
+
+#[test]
 fn a_path_that_cannot_be_written_is_an_error() {
     let report =
         on_machine(&COUNTER.replace("count + 1", "0"), &["export", "--to", "aut", "-o", "nowhere/m.aut", "--json"])

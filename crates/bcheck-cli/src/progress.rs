@@ -32,9 +32,14 @@ fn describe(progress: &Progress) -> Option<String> {
         Progress::Idle => return None,
         Progress::Busy(what) => (*what).to_owned(),
         Progress::Tracing => "finding the trace".to_owned(),
-        Progress::Searching { states, waiting, depth, growing, .. } => {
+        Progress::Searching { counts, waiting, depth, growing, .. } => {
             let growing = growing.as_ref().map_or(String::new(), |name| format!("`{name}` keeps growing: "));
-            format!("{growing}{}, {} waiting, depth {}", counted(*states, "state"), grouped(*waiting), grouped(*depth))
+            format!(
+                "{growing}{}, {} waiting, depth {}",
+                counted(counts.states, "state"),
+                grouped(*waiting),
+                grouped(*depth)
+            )
         }
         Progress::Counting { what, done, total } => {
             let filled = "#".repeat((BAR_WIDTH * u128::from(*done.min(total)) / u128::from(*total).max(1)) as usize);

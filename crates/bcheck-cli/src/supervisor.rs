@@ -3,7 +3,7 @@ use crate::context::Context;
 use crate::memory::Memory;
 use crate::output;
 use crate::progress::ProgressLine;
-use bcheck_engine::{Interruption, Options, Progress, Report, counted};
+use bcheck_engine::{Interruption, Options, Progress, Report};
 use bcheck_syntax::{Diagnostic, DiagnosticKind};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -98,14 +98,12 @@ fn abandon(context: &Context, progress: &Progress, finish: &Finish) -> ! {
     let _standard_output = std::io::stdout().lock();
     let mut report = Report::default();
     report.omit(context.options.control.omission());
-    report.notes.extend(match progress {
-        Progress::Busy(what) => Some(format!("It was still {what}.")),
-        Progress::Searching { states, transitions, .. } => {
-            Some(format!("It had met {} and {}.", counted(*states, "state"), counted(*transitions, "transition")))
-        }
-        Progress::Tracing => Some("It had found something, and was still finding the trace to it.".to_owned()),
-        Progress::Idle | Progress::Counting { .. } => None,
-    });
+    match progress {
+        Progress::Busy(what) => report.notes.push(format!("It was still {what}.")),
+        Progress::Searching { counts, .. } => report.counts = Some(*counts),
+        Progress::Tracing => report.notes.push("It had found something, and was still finding the trace to it.".into()),
+        Progress::Idle | Progress::Counting { .. } => {}
+    }
     let code = finish(context, report);
     output::discard_unfinished();
     std::process::exit(code.into())

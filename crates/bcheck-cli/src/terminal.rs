@@ -87,8 +87,13 @@ pub fn report(report: &Report, elapsed: Duration, style: Style) -> String {
     } else if verdict == Verdict::Error && report.files.len() > 1 {
         text += &format!("{}\n", report.summary);
     }
-    text.extend(report.findings.iter().map(|it| finding(it, map, title, style)));
-    text.extend(report.refusal.iter().map(|refusal| details(refusal, map, title, style)));
+    for in_one_state in report.findings.chunk_by(|left, right| left.trace == right.trace) {
+        text.extend(
+            in_one_state.iter().map(|it| style.verdict(Verdict::Violated, &it.message) + &details(it, map, style)),
+        );
+        text += &trace(&in_one_state[0].trace, title);
+    }
+    text.extend(report.refusal.iter().map(|refusal| details(refusal, map, style) + &trace(&refusal.trace, title)));
     for omission in &report.omissions {
         text += &style.verdict(Verdict::Incomplete, &omission.message);
         text += &(snippet::render_one(omission.span, "here", map, style) + &help(&omission.help));
@@ -106,25 +111,22 @@ pub fn report(report: &Report, elapsed: Duration, style: Style) -> String {
     for unchecked in &report.unchecked {
         text += &line(&format!("Not checked: {}{}", unchecked.message, place(unchecked.span, map)));
     }
-    text.extend(report.notes.iter().map(|note| line(note)));
+    text.extend(report.notes.iter().flat_map(|note| note.lines()).map(line));
     text
 }
 
 /// `title` stands above the trace.
 pub fn finding(finding: &Finding, map: &SourceMap, title: &str, style: Style) -> String {
-    style.verdict(Verdict::Violated, &finding.message) + &details(finding, map, title, style)
+    style.verdict(Verdict::Violated, &finding.message) + &details(finding, map, style) + &trace(&finding.trace, title)
 }
 
-fn details(finding: &Finding, map: &SourceMap, title: &str, style: Style) -> String {
+fn details(finding: &Finding, map: &SourceMap, style: Style) -> String {
     let why = finding.why();
     // The label may have said it all.
     let is_told = finding.span != Span::NONE
         && matches!(why.as_slice(), [only] if only.text.ends_with(&format!(" is {}", finding.label)));
     let why = if why.is_empty() || is_told { String::new() } else { line("Why:") + &reasons(&why, 1) };
-    snippet::render_one(finding.span, &finding.label, map, style)
-        + &why
-        + &help(&finding.help)
-        + &trace(&finding.trace, title)
+    snippet::render_one(finding.span, &finding.label, map, style) + &why + &help(&finding.help)
 }
 
 /// An explanation as an indented list, `depth` levels in.

@@ -1,4 +1,4 @@
-use crate::{Omission, OmissionKind};
+use crate::{Counts, Omission, OmissionKind};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -29,8 +29,7 @@ pub enum Progress {
     /// Work of unknown length, such as "solving PROPERTIES".
     Busy(&'static str),
     Searching {
-        states: u64,
-        transitions: u64,
+        counts: Counts,
         /// The states that are still to be expanded.
         waiting: u64,
         depth: u64,

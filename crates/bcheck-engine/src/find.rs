@@ -40,10 +40,7 @@ pub fn find_term(machine: &Machine, goal: &Term, options: &Options) -> Report {
             let trace = trace(&program, &mut worker, &path);
             survey.add_counts(&mut report, &program);
             report.unchecked.clear();
-            let Some(steps) = trace.steps.len().checked_sub(1) else {
-                report.omit(options.control.omission());
-                return report;
-            };
+            let steps = trace.steps.len() - 1;
             let left_out = program.batch_was_full() || seen.unknown.is_some() || !survey.tally.gaps.is_empty();
             if steps > 0 && left_out {
                 report.notes.push("Not every state on the way was tried, so there may be a shorter trace.".into());

@@ -1,6 +1,6 @@
 use crate::trace::{Transition, action_name, bindings, call, trace};
 use crate::{Finding, FindingKind, Omission, OmissionKind, Options, Report, Tally, Trace, Unchecked, counted};
-use bcheck_eval::{Action, Fault, FaultKind, Program, Stop, StopKind, Worker};
+use bcheck_eval::{Action, Fault, FaultKind, Gap, Program, Stop, StopKind, Worker};
 use bcheck_model::{Conjunct, Diagnostic, DiagnosticKind, Model, Span};
 
 /// A fault in the state at the end of a path, or in a step out of it.
@@ -81,22 +81,26 @@ pub(crate) fn no_initial_state(model: &Model, has_valuation: bool) -> Finding {
 impl Report {
     /// Lists why an evaluation gave no value. Add the findings first: beside one, a limit is an omission, not an error.
     pub fn add_stop(&mut self, stop: &Stop, options: &Options) {
+        self.add_stop_at(stop, stop.span(), options);
+    }
+
+    fn add_stop_at(&mut self, stop: &Stop, span: Span, options: &Options) {
         let refuse = |report: &mut Report, kind| {
             if report.findings.is_empty() {
-                report.diagnostics.push(Diagnostic::error(kind, stop.message()).at(stop.span(), "here"));
+                report.diagnostics.push(Diagnostic::error(kind, stop.message()).at(span, "here"));
             } else {
-                report.omit(Omission::new(OmissionKind::Limit, stop.message()).at(stop.span()));
+                report.omit(Omission::new(OmissionKind::Limit, stop.message()).at(span));
             }
         };
         match stop.kind() {
             StopKind::Undefined => {
                 let finding = Finding::new(FindingKind::WellDefinedness, stop.message());
-                self.findings.push(finding.at(stop.span(), "undefined"));
+                self.findings.push(finding.at(span, "undefined"));
             }
             StopKind::Unknown => {
                 self.assume(format!("an unbounded unknown is tried over {}", counted(options.window, "value")));
                 let help = "give it a finite range, as in `x : 0..100`, or set --maxint; --window tries more values";
-                self.omit(Omission::new(OmissionKind::Window, stop.message()).at(stop.span()).help(help));
+                self.omit(Omission::new(OmissionKind::Window, stop.message()).at(span).help(help));
             }
             StopKind::Interrupted => self.omit(options.control.omission()),
             StopKind::Unsupported => refuse(self, DiagnosticKind::Unsupported),
@@ -105,8 +109,16 @@ impl Report {
     }
 
     /// Lists what a run left out or let pass. Add the findings first, as for [`Report::add_stop`].
-    pub fn add_remarks(&mut self, tally: &Tally, options: &Options) {
-        tally.gaps.iter().for_each(|gap| self.add_stop(&gap.stop, options));
+    pub fn add_remarks(&mut self, tally: &Tally, model: &Model, options: &Options) {
+        for Gap { stop, action } in &tally.gaps {
+            // Too many successors are the fault of no one expression.
+            let span = match (stop.span(), action) {
+                (Span::NONE, Some(Action::Operation(position))) => model.operations[*position as usize].span,
+                (Span::NONE, Some(Action::Initialisation)) => model.initialisation.span,
+                (span, _) => span,
+            };
+            self.add_stop_at(stop, span, options);
+        }
         for &span in &tally.never_taken {
             let message = "a branch of probability 0, which was not taken".to_owned();
             self.unchecked.push(Unchecked { kind: "branch", message, span });

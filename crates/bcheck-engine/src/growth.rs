@@ -63,8 +63,8 @@ impl Growing {
             _ => "on its size and its numbers".to_owned(),
         };
         format!(
-            "`{name}` kept growing, so the search may never end. Put a bound {bound} into the guards of the operations \
-             that change it, or into a definition `SCOPE == ...`."
+            "`{name}` kept growing, so the search may never end.\n\
+             Put a bound {bound} into the guards that let it grow, or into a definition `SCOPE == ...`."
         )
     }
 }

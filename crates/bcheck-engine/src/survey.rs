@@ -2,7 +2,7 @@ use crate::explain::findings;
 use crate::growth::Growth;
 use crate::system::MachineSystem;
 use crate::trace::{Transition, last_state, path_to};
-use crate::{Counts, Inspector, Interruption, Machine, Omission, OmissionKind, Options, Progress, Report, Tally};
+use crate::{Inspector, Interruption, Machine, Omission, OmissionKind, Options, Progress, Report, Tally};
 use crate::{Unchecked, counted};
 use bcheck_eval::{Asymmetry, Batch, Changed, Fault, Program, Symmetry, Worker};
 use bcheck_explore::{End, Exploration, StateId, Stretch, explore};
@@ -47,8 +47,7 @@ fn survey_up_to<I: Inspector>(
         if states.end as usize == progress.expanded {
             let growing = (start.elapsed() > PATIENCE).then(|| growth.growing(&tally.samples)).flatten();
             options.control.set_progress(Progress::Searching {
-                states: progress.states as u64,
-                transitions: tally.transitions,
+                counts: tally.counts(progress.states),
                 waiting: (progress.states - progress.expanded) as u64,
                 depth: progress.depth as u64,
                 growing: growing.map(|growing| growing.variable.text().to_owned()),
@@ -116,8 +115,8 @@ impl Survey {
         self.add_findings(report, program, options);
         self.add_counts(report, program);
         self.add_end(report, program, options);
-        report.add_remarks(&self.tally, options);
-        if self.exploration.end == End::Complete {
+        report.add_remarks(&self.tally, program.model(), options);
+        if self.is_complete(program) {
             report.coverage = self.coverage(program);
         }
         let model = program.model();
@@ -137,9 +136,8 @@ impl Survey {
     }
 
     pub(crate) fn add_counts(&self, report: &mut Report, program: &Program) {
-        let Tally { valuations, transitions, deadlocks, invariant_violations, out_of_scope, .. } = self.tally;
-        let states = self.exploration.states as u64;
-        report.counts = Some(Counts { states, valuations, transitions, deadlocks, invariant_violations });
+        let out_of_scope = self.tally.out_of_scope;
+        report.counts = Some(self.tally.counts(self.exploration.states));
         add_symmetry(report, program);
         if let Some(scope) = program.model().scope.as_ref().filter(|_| out_of_scope > 0) {
             let message = format!("{} outside SCOPE, and all beyond", counted(out_of_scope, "state"));
@@ -147,14 +145,20 @@ impl Survey {
         }
     }
 
-    /// The steps of a shortest path to a state. Empty if an interrupt comes while they are being found.
+    /// The steps of a shortest path to a state.
     pub(crate) fn path(&self, worker: &mut Worker, options: &Options, state: StateId) -> Vec<Transition> {
         options.control.set_progress(Progress::Tracing);
-        // What ended the search should not also cost the traces of what it had found.
-        let raised = options.control.interrupt.swap(false, Relaxed);
-        let path = path_to(worker, &self.exploration, state);
-        options.control.interrupt.fetch_or(raised, Relaxed);
-        path.unwrap_or_default()
+        // An interrupt, before or meanwhile, ends the search and should not also cost the trace to what it had found.
+        let (interrupt, mut raised) = (&options.control.interrupt, false);
+        let path = loop {
+            raised |= interrupt.swap(false, Relaxed);
+            match path_to(worker, &self.exploration, state) {
+                None if interrupt.load(Relaxed) => {}
+                path => break path.expect("a state has the same successors each time"),
+            }
+        };
+        interrupt.fetch_or(raised, Relaxed);
+        path
     }
 
     fn add_findings(&self, report: &mut Report, program: &Program, options: &Options) {

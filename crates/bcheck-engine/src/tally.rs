@@ -1,3 +1,4 @@
+use crate::Counts;
 use bcheck_eval::{Action, Expansion, Fault, FaultKind, Gap, Phase, Stop, StopKind};
 use bcheck_explore::{StateId, Visit};
 use bcheck_model::Span;
@@ -103,6 +104,11 @@ impl Tally {
         self.never_taken.extend(never_taken.iter().filter(|span| is_new(Topic::NeverTaken, **span)));
         let guards = undefined_guards.iter().filter(|stop| is_new(Topic::UndefinedGuard, stop.span()));
         self.undefined_guards.extend(guards.cloned());
+    }
+
+    pub(crate) fn counts(&self, states: usize) -> Counts {
+        let Tally { valuations, transitions, deadlocks, invariant_violations, .. } = *self;
+        Counts { states: states as u64, valuations, transitions, deadlocks, invariant_violations }
     }
 
     /// Adds the tally of the states that come next.

@@ -64,7 +64,7 @@ pub fn simulate(machine: &mut Machine, asked: &SimulateOptions, options: &Option
         report.assume("every choice is made uniformly at random".into());
     }
     simulation.conclude(&total, &mut report);
-    report.add_remarks(&remarks, options);
+    report.add_remarks(&remarks, &machine.model, options);
     if report.verdict() != Verdict::Error {
         report.notes.push(format!("--seed {} repeats these runs.", asked.seed));
     }
