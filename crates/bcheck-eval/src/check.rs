@@ -1,6 +1,7 @@
 use crate::code::Code;
 use crate::compile::Compiler;
 use crate::context::Context;
+use crate::memo::{Footprint, Memo, Recall};
 use crate::state::{StateLayout, UNCHECKED};
 use crate::{Changed, Fault, FaultKind, Gap, Stop, StopKind};
 use bcheck_model::{Span, Term};
@@ -10,6 +11,7 @@ pub struct Check {
     code: Code,
     /// If none of these changed, it holds as it did in the parent.
     reads: Changed,
+    footprint: Option<Footprint>,
     kind: FaultKind,
     span: Span,
 }
@@ -20,29 +22,43 @@ impl Check {
         let variables = term.free_names().iter().filter_map(|name| layout.positions.get(name));
         let reads = variables.fold(UNCHECKED, |reads, position| reads | layout.variables[*position].changed);
         let code = if reads == UNCHECKED { compiler.unfolded_root(term) } else { compiler.root(term) };
-        (!matches!(code, Code::Const(1))).then(|| Check { code, reads, kind, span: term.span() })
+        (!matches!(code, Code::Const(1))).then(|| Check { code, reads, footprint: Footprint::new(&[term], &[], layout), kind, span: term.span() })
     }
 
     pub fn is_static(&self) -> bool {
         self.reads == UNCHECKED && matches!(self.kind, FaultKind::Assertion(_))
     }
 
-    /// Whether all of the checks hold.
+    /// Whether all of the checks hold in a running state.
     #[inline(always)]
-    pub fn run_all(checks: &[Check], cx: &mut Context, changed: Changed) -> bool {
+    pub fn run_all(checks: &[Check], memos: &mut [Memo], cx: &mut Context, changed: Changed) -> bool {
         let mut all_hold = true;
-        for check in checks.iter().filter(|check| check.reads & changed != 0) {
-            let mark = cx.words.len();
-            match check.code.eval(cx) {
-                Ok(1) => {}
-                failure => {
-                    all_hold = false;
-                    check.report(cx, failure.err());
+        for (check, memo) in checks.iter().zip(memos).filter(|(check, _)| check.reads & changed != 0) {
+            all_hold &= match check.footprint.as_ref().map(|footprint| (footprint, memo.recall(footprint, cx))) {
+                None | Some((_, Recall::Asleep)) => check.run(cx),
+                Some((_, Recall::Hit(_))) => true,
+                Some((footprint, Recall::Miss(hash))) => {
+                    let (work, remarks) = (cx.work, cx.remarks);
+                    let holds = check.run(cx);
+                    let write = (holds && cx.remarks == remarks).then_some(|_: &mut Vec<u64>| {});
+                    memo.remember(footprint, hash, &cx.key, cx.work - work, write);
+                    holds
                 }
-            }
-            cx.release(mark, 1);
+            };
         }
         all_hold
+    }
+
+    #[inline(always)]
+    pub fn run(&self, cx: &mut Context) -> bool {
+        let mark = cx.words.len();
+        let answer = self.code.eval(cx);
+        let holds = matches!(answer, Ok(1));
+        if !holds {
+            self.report(cx, answer.err());
+        }
+        cx.release(mark, 1);
+        holds
     }
 
     #[cold]

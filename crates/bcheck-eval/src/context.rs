@@ -47,6 +47,10 @@ pub struct Context {
     pub distinct: ByteSet,
     /// The solutions so far of what runs in a batch.
     pub batch_solutions: usize,
+    /// How often something was added to an expansion, or would have been, that is not a successor.
+    pub remarks: u64,
+    /// The key of the last look-up in a memo.
+    pub key: Vec<u64>,
     pub scratch: Vec<u8>,
     pub most_words: usize,
     pub shared: Arc<Shared>,
@@ -104,6 +108,8 @@ impl Context {
             outcomes: 0,
             distinct: ByteSet::default(),
             batch_solutions: 0,
+            remarks: 0,
+            key: Vec::new(),
             scratch: Vec::new(),
             // Half of what a run can address leaves room for what is made between two polls.
             most_words: (shared.options.arena_bytes / size_of::<Word>()).min(Run::MOST_WORDS / 2),

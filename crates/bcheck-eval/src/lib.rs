@@ -13,11 +13,13 @@ mod fraction; // Exact probabilities and rewards.
 mod interner; // Numbers for the values that fit no layout.
 mod kernel; // The operators on built values.
 mod library; // ProB's standard library, and the operators on trees.
+mod memo; // Remembers results by the part of the state that they read.
 mod options; // How to compile and run.
 mod pack; // Values as bits.
 mod program; // The compiled machine.
 mod shape; // How the values of a type lie in words.
 mod state; // The packed form of a state.
+mod step; // Runs an operation, and packs its successors.
 mod stop; // The ways in which evaluation ends without a value.
 mod symmetry; // One state for each class of renamings.
 mod word; // What one word can hold.

@@ -1,5 +1,6 @@
 use crate::check::Check;
-use crate::compile::{Compiler, Scope, Transition, Valuations};
+use crate::compile::{Compiler, Scope, Sieve, Valuations};
+use crate::step::Transition;
 use crate::context::{Context, Level, Shared};
 use crate::interner::Interner;
 use crate::state::{self, StateLayout};
@@ -25,6 +26,8 @@ pub(crate) struct Compiled {
     pub setup: Expansion,
     pub initialisation: Transition,
     pub operations: Vec<Transition>,
+    /// One for each group of consecutive operations.
+    pub sieves: Vec<Sieve>,
     pub in_scope: Option<crate::code::Code>,
     /// The ASSERTIONS without variables.
     pub valuation_checks: Vec<Check>,
@@ -81,8 +84,13 @@ impl Program {
             span: model.initialisation.span,
         };
         let initialisation = compiler.transition(Action::Initialisation, &initialisation, &layout);
-        let numbered = (0..).map(Action::Operation).zip(&model.operations);
-        let operations = numbered.map(|(action, operation)| compiler.transition(action, operation, &layout)).collect();
+        let mut sieves: Vec<Sieve> = model.operations.chunks(Sieve::WIDTH).map(|group| Sieve::new(group.len())).collect();
+        let mut operations = Vec::new();
+        for (position, operation) in model.operations.iter().enumerate() {
+            let guard = sieves[position / Sieve::WIDTH].take(&mut compiler, position % Sieve::WIDTH, &operation.guard, &layout);
+            let rest = Operation { guard, ..operation.clone() };
+            operations.push(compiler.transition(Action::Operation(position as u32), &rest, &layout));
+        }
         let in_scope = model.scope.as_ref().map(|scope| compiler.root(scope));
         let (scope, base) = (compiler.scope, compiler.base);
         let setup = std::mem::take(&mut cx.out);
@@ -95,6 +103,7 @@ impl Program {
             setup,
             initialisation,
             operations,
+            sieves,
             in_scope,
             valuation_checks,
             state_checks,

@@ -26,7 +26,9 @@ pub struct StateLayout {
     pub positions: FxHashMap<Name, usize>,
     pub fields: Vec<Field>,
     pub segments: Vec<Segment>,
-    header_bits: usize,
+    /// How many bits of each word of the header are taken.
+    header_bits: Vec<usize>,
+    header_bytes: usize,
 }
 
 pub struct Variable {
@@ -62,7 +64,9 @@ pub struct Segment {
 pub struct Parent {
     /// The state, and its padding.
     pub bytes: Vec<u8>,
+    pub valuation: usize,
     pub header: usize,
+    pub end: usize,
     /// Where each segment starts, and where the last one ends.
     pub bounds: Vec<usize>,
     /// What its successors count as changed, whatever the step did.
@@ -108,16 +112,13 @@ impl StateLayout {
     }
 
     fn add_field(&mut self, slot: usize, bits: usize) {
-        if self.header_bits % 8 + bits > 64 {
-            self.header_bits = self.header_bits.next_multiple_of(8);
-        }
-        let (byte, shift) = (self.header_bits / 8, (self.header_bits % 8) as u32);
-        self.fields.push(Field { slot, byte, shift, mask: low_bits(bits) as u64 });
-        self.header_bits += bits;
-    }
-
-    fn header_bytes(&self) -> usize {
-        self.header_bits.div_ceil(8)
+        let word = self.header_bits.iter().position(|used| *used < 64 && used + bits <= 64).unwrap_or_else(|| {
+            self.header_bits.push(0);
+            self.header_bits.len() - 1
+        });
+        self.fields.push(Field { slot, byte: 8 * word, shift: self.header_bits[word] as u32, mask: low_bits(bits) as u64 });
+        self.header_bits[word] += bits;
+        self.header_bytes = self.header_bytes.max(8 * word + self.header_bits[word].div_ceil(8));
     }
 
     /// Gives the variables their values in a running state, whose header starts at `header`.
@@ -130,14 +131,14 @@ impl StateLayout {
         for field in &self.fields {
             cx.words[field.slot] = (eight_bytes(&bytes, header + field.byte) >> field.shift & field.mask) as Word;
         }
-        let mut start = header + self.header_bytes();
+        let mut start = header + self.header_bytes;
         cx.parent.bounds.clear();
         for (index, segment) in self.segments.iter().enumerate() {
             cx.parent.bounds.push(start);
             start = segment.load(cx, &bytes, start, index, unpacked);
         }
         cx.parent.bounds.push(start);
-        cx.parent.header = header;
+        (cx.parent.header, cx.parent.end) = (header, start);
         cx.parent.bytes = bytes;
     }
 
@@ -146,9 +147,9 @@ impl StateLayout {
         write_tag(bytes, valuation, phase);
         if phase == Phase::Running {
             let header = bytes.len();
-            bytes.resize(header + self.header_bytes() + 8, 0);
-            self.fields.iter().for_each(|field| field.flip(bytes, header, cx.words[field.slot]));
-            bytes.truncate(header + self.header_bytes());
+            bytes.resize(header + self.header_bytes + 8, 0);
+            self.fields.iter().for_each(|field| flip(bytes, header + field.byte, (cx.words[field.slot] as u64) << field.shift));
+            bytes.truncate(header + self.header_bytes);
             self.segments.iter().for_each(|part| part.write(cx, cx.load(part.slot, part.shape.width()), bytes));
         }
     }
@@ -159,8 +160,9 @@ impl StateLayout {
         parent.bytes.clear();
         write_tag(&mut parent.bytes, valuation, Phase::Running);
         parent.header = parent.bytes.len();
-        let end = parent.header + self.header_bytes();
+        let end = parent.header + self.header_bytes;
         parent.bytes.resize(end + PADDING, 0);
+        parent.end = end;
         parent.bounds.clear();
         parent.bounds.resize(self.segments.len() + 1, end);
         // No segment's word is `Word::MIN`, so none is taken for unchanged.
@@ -169,13 +171,11 @@ impl StateLayout {
     }
 }
 
-impl Field {
-    /// Flips some of the field's bits in a header that eight bytes follow.
-    #[inline(always)]
-    pub fn flip(&self, bytes: &mut [u8], header: usize, bits: Word) {
-        let place: &mut [u8; 8] = bytes[header + self.byte..].first_chunk_mut().expect("padding follows");
-        *place = (u64::from_le_bytes(*place) ^ (bits as u64) << self.shift).to_le_bytes();
-    }
+/// Flips some bits of the word that starts at a byte.
+#[inline(always)]
+pub fn flip(bytes: &mut [u8], at: usize, bits: u64) {
+    let place: &mut [u8; 8] = bytes[at..].first_chunk_mut().expect("padding follows");
+    *place = (u64::from_le_bytes(*place) ^ bits).to_le_bytes();
 }
 
 impl Segment {
@@ -184,6 +184,10 @@ impl Segment {
     fn load(&self, cx: &mut Context, bytes: &[u8], start: usize, index: usize, unpacked: &mut Unpacked) -> usize {
         let mut input = BitReader::new(bytes, start);
         if let Form::Int = self.shape.form {
+            if bytes[start] < 0x80 {
+                cx.words[self.slot] = unzigzag(bytes[start].into());
+                return start + 1;
+            }
             cx.words[self.slot] = unzigzag(input.take_natural());
         } else if input.take(1) == 0 {
             cx.unpack(self.slot, &self.shape.columns, &mut input);
@@ -206,8 +210,35 @@ impl Segment {
         cx.store(self.slot, self.shape.width(), value);
     }
 
+    /// Where the segment that starts here ends.
+    pub fn end(&self, cx: &mut Context, bytes: &[u8], start: usize) -> usize {
+        let (mut input, mark) = (BitReader::new(bytes, start), cx.words.len());
+        if !matches!(self.shape.form, Form::Int) && input.take(1) == 1 {
+            return start + 1 + size_of::<u32>();
+        }
+        cx.unpack_new(&self.shape, &mut input);
+        cx.words.truncate(mark);
+        input.next_byte()
+    }
+
+    /// Writes a value to the expansion, and says whether it may differ from what the parent has at `old`.
     #[inline(always)]
-    pub fn write(&self, cx: &Context, value: Word, bytes: &mut Vec<u8>) {
+    pub fn append(&self, cx: &mut Context, value: Word, old: Range<usize>) -> bool {
+        if let Form::Int = self.shape.form {
+            let mut out = BitWriter::new(&mut cx.out.bytes);
+            out.put_natural(zigzag(value));
+            out.finish();
+            return true;
+        }
+        let mut bytes = std::mem::take(&mut cx.out.bytes);
+        let start = bytes.len();
+        self.write(cx, value, &mut bytes);
+        let differs = bytes.len() - start != old.len() || bytes[start..] != cx.parent.bytes[old];
+        cx.out.bytes = bytes;
+        differs
+    }
+
+    fn write(&self, cx: &Context, value: Word, bytes: &mut Vec<u8>) {
         let start = bytes.len();
         let mut out = BitWriter::new(bytes);
         if let Form::Int = self.shape.form {

@@ -1,5 +1,7 @@
 use crate::check::Check;
-use crate::compile::Compiler;
+use crate::compile::{Compiler, Sieve};
+use crate::memo::Memo;
+use crate::word::{Word, bits};
 use crate::context::Context;
 use crate::pack::BitReader;
 use crate::program::Compiled;
@@ -18,6 +20,8 @@ pub struct Worker {
     pub(crate) program: Arc<Compiled>,
     pub(crate) memory: Memory,
     pub(crate) renaming: Renaming,
+    check_memos: Vec<Memo>,
+    operation_memos: Vec<Memo>,
 }
 
 pub(crate) struct Memory {
@@ -45,7 +49,9 @@ impl Worker {
         let cx = program.template.clone();
         let memory =
             Memory { floor: cx.words.len(), cx, valuation: None, unpacked: Unpacked::default(), work_limit: None };
-        Worker { program, memory, renaming: Renaming::default() }
+        let (checks, operations) = (program.state_checks.len(), program.operations.len());
+        let memos = |count: usize| (0..count).map(|_| Memo::new(checks + operations)).collect();
+        Worker { program, memory, renaming: Renaming::default(), check_memos: memos(checks), operation_memos: memos(operations) }
     }
 
     /// Checks a state and finds its successors. `changed` comes from the step that led here, or is `Changed::MAX`.
@@ -57,8 +63,12 @@ impl Worker {
         let cx = &mut memory.cx;
         if phase != Phase::Running {
             memory.start(program, state, true);
-        } else if check_running(program, cx, changed) {
-            program.operations.iter().for_each(|operation| operation.run(cx));
+        } else if check_running(program, cx, &mut self.check_memos, changed) {
+            for (sieve, first) in program.sieves.iter().zip((0..).step_by(Sieve::WIDTH)) {
+                for position in bits(sieve.candidates(cx) as Word).map(|bit| first + bit) {
+                    program.operations[position].run_remembered(cx, &mut self.operation_memos[position], &program.layout);
+                }
+            }
         }
         &self.memory.cx.out
     }
@@ -66,7 +76,7 @@ impl Worker {
     /// Only checks a state: the expansion has no successors.
     pub fn check(&mut self, state: &[u8]) -> &Expansion {
         match self.memory.load(&self.program, state) {
-            Phase::Running => _ = check_running(&self.program, &mut self.memory.cx, Changed::MAX),
+            Phase::Running => _ = check_running(&self.program, &mut self.memory.cx, &mut self.check_memos, Changed::MAX),
             _ => self.memory.start(&self.program, state, false),
         }
         &self.memory.cx.out
@@ -130,7 +140,7 @@ impl Worker {
 
 /// Returns whether the state is to be expanded.
 #[inline(always)]
-fn check_running(program: &Compiled, cx: &mut Context, changed: Changed) -> bool {
+fn check_running(program: &Compiled, cx: &mut Context, memos: &mut [Memo], changed: Changed) -> bool {
     if let Some(in_scope) = &program.in_scope {
         match in_scope.eval(cx) {
             Ok(0) => cx.out.out_of_scope = true,
@@ -143,7 +153,7 @@ fn check_running(program: &Compiled, cx: &mut Context, changed: Changed) -> bool
         }
     }
     if !cx.out.out_of_scope {
-        cx.parent.changed = if Check::run_all(&program.state_checks, cx, changed) { 0 } else { Changed::MAX };
+        cx.parent.changed = if Check::run_all(&program.state_checks, memos, cx, changed) { 0 } else { Changed::MAX };
     }
     !cx.out.out_of_scope
 }
@@ -174,6 +184,7 @@ impl Memory {
     fn load_valuation(&mut self, program: &Compiled, valuation: usize) {
         self.cx.reset(self.floor);
         program.valuations.load(&mut self.cx, valuation);
+        self.cx.parent.valuation = valuation;
         self.unpacked.values.clear();
         self.unpacked.top = self.cx.words.len();
         self.valuation = Some((valuation, self.unpacked.top));
@@ -188,7 +199,7 @@ impl Memory {
                 return set_up(cx, if expands { program.valuations.count } else { 0 });
             }
         }
-        Check::run_all(&program.valuation_checks, cx, Changed::MAX);
+        program.valuation_checks.iter().for_each(|check| _ = check.run(cx));
         if expands {
             program.layout.load_blank(cx, read_tag(state).0);
             cx.parent.changed = Changed::MAX;

@@ -1,6 +1,6 @@
 use crate::code::{Code, Eval, GO_ON};
 use crate::context::Context;
-use crate::shape::Shape;
+use crate::shape::Slot;
 use crate::{Action, Fault, FaultKind, Stop, StopKind};
 use bcheck_model::Span;
 use std::sync::{Arc, OnceLock};
@@ -48,7 +48,7 @@ pub enum Rescue {
 pub struct Site {
     pub action: Action,
     /// `None` until all of them have values.
-    pub arguments: Option<Vec<(Code, Arc<Shape>)>>,
+    pub arguments: Option<Vec<Slot>>,
 }
 
 impl Site {
@@ -56,12 +56,13 @@ impl Site {
     pub fn report(&self, cx: &mut Context, kind: FaultKind, span: Span, message: impl Into<String>) -> Eval {
         if !cx.out.faults.iter().any(|fault| (fault.kind, fault.span, fault.action) == (kind, span, Some(self.action)))
         {
-            let value = |(code, shape): &(Code, Arc<Shape>)| code.eval(cx).map(|word| cx.to_value(word, shape));
-            let arguments = self.arguments.as_ref().map(|list| list.iter().map(value).collect()).transpose()?;
+            let value = |(slot, shape): &Slot| cx.words_to_value(&cx.words[*slot..], shape);
+            let arguments = self.arguments.as_ref().map(|list| list.iter().map(value).collect());
             cx.out.faults.push(Fault { kind, span, message: message.into(), action: Some(self.action), arguments });
         }
         // A step that failed is not also blocked.
         cx.outcomes += 1;
+        cx.remarks += 1;
         Ok(GO_ON)
     }
 }
@@ -73,6 +74,7 @@ impl Rescue {
             (Rescue::Raise, _) => return Err(stop),
             (_, StopKind::Unknown) => cx.cut_short(|| stop),
             (Rescue::Lenient, StopKind::Undefined) => {
+                cx.remarks += 1;
                 if cx.out.undefined_guards.iter().all(|other| other.span() != stop.span()) {
                     cx.out.undefined_guards.push(stop);
                 }

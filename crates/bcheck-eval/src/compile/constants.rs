@@ -1,6 +1,7 @@
 use super::chain::Site;
 use super::reuse::Budget;
-use super::transition::{batched, note_gaps};
+use super::transition::batched;
+use crate::step::note_gaps;
 use super::{Binding, Chain, Compiler, Rescue};
 use crate::byte_set::ByteSet;
 use crate::code::{Code, GO_ON};

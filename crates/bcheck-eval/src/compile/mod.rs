@@ -19,15 +19,16 @@ mod scope; // What each name stands for.
 mod search; // Hands a hard plan over to the constraint search.
 mod sequence; // The operators on sequences.
 mod set; // The operators on sets.
+mod sieve; // Tests the simplest parts of all guards at once.
 mod substitution; // Substitutions, as chains.
 mod term; // Sends each term to the code for its operator.
-mod transition; // Operations, and the successors that they pack.
+mod transition; // Operations.
 mod while_loop; // WHILE.
 
 pub use chain::{Chain, Rescue};
 pub use constants::Valuations;
 pub use scope::{Binding, Scope};
-pub use transition::Transition;
+pub use sieve::Sieve;
 
 use crate::code::Code;
 use crate::context::{Context, Level};
@@ -51,6 +52,8 @@ pub struct Compiler<'a> {
     slots: Vec<usize>,
     reuse: reuse::Reuse,
     functions: FxHashMap<(Name, recursion::Use), recursion::Function>,
+    /// The code's work decides when a search takes over, so it must not depend on what other code left remembered.
+    on_a_budget: bool,
     /// How many freetypes are being enumerated inside each other.
     freetype_nesting: usize,
     /// The substitution is a part of `||` that others follow, so it may be they that block.
@@ -76,6 +79,7 @@ impl<'a> Compiler<'a> {
             slots: Vec::new(),
             reuse: reuse::Reuse::default(),
             functions: FxHashMap::default(),
+            on_a_budget: false,
             freetype_nesting: 0,
             beside_others: false,
         }

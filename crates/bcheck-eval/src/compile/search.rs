@@ -41,8 +41,11 @@ impl Compiler<'_> {
         let slots: Vec<Slot> = shapes.into_iter().map(|shape| (self.slot(shape.width()), shape)).collect();
         let mut shared: SharedSlots = unknowns.iter().cloned().zip(slots.iter().map(|slot| slot.0)).collect();
         let (scope, frame_slot, mut plan) = (self.scope.clone(), self.slot(1), Some(plan));
+        let was_on_a_budget = self.on_a_budget;
+        self.on_a_budget |= search.is_some();
         let plain =
             self.paths(chain, 1, |this, path, _| plan.take().expect("one path")(this, path, &mut shared)).remove(0);
+        self.on_a_budget = was_on_a_budget;
         let level = self.enter_level();
         unknowns.iter().for_each(|unknown| self.bind_slot(unknown, shared[unknown]));
         let rescue = plain.rescue.clone();

@@ -1,0 +1,132 @@
+use super::Compiler;
+use crate::context::Context;
+use crate::shape::Form;
+use crate::state::{StateLayout, Variable};
+use crate::word::{Word, is_small, low_bits};
+use bcheck_model::{Kind, Op, Term};
+use bcheck_solve::Facts;
+
+const MOST_TABLE_ROWS: usize = 64;
+
+/// Tests at once, and without a branch, the conjuncts of up to 64 guards that look at one small variable each.
+///
+/// Most operations are disabled in most states, and a mispredicted branch for each costs more than the rest of a step.
+pub struct Sieve {
+    /// A bit for each operation that some state may enable.
+    operations: u64,
+    /// The slot of a variable, and for each of its values the operations that it allows.
+    tables: Vec<(usize, Vec<u64>)>,
+    intervals: Vec<Interval>,
+}
+
+struct Interval {
+    slot: usize,
+    low: Word,
+    distance: u64,
+    /// The operations that an integer allows if it lies outside the interval, and if it lies inside.
+    allowed: [u64; 2],
+}
+
+impl Sieve {
+    pub const WIDTH: usize = 64;
+
+    pub fn new(operations: usize) -> Sieve {
+        Sieve { operations: low_bits(operations) as u64, tables: Vec::new(), intervals: Vec::new() }
+    }
+
+    /// A bit for each operation that may be enabled.
+    #[inline(always)]
+    pub fn candidates(&self, cx: &Context) -> u64 {
+        let mut candidates = self.operations;
+        for (slot, allowed) in &self.tables {
+            candidates &= allowed[cx.words[*slot] as usize];
+        }
+        for Interval { slot, low, distance, allowed } in &self.intervals {
+            candidates &= allowed[usize::from(cx.words[*slot].wrapping_sub(*low) as u64 <= *distance)];
+        }
+        candidates
+    }
+
+    /// Takes over the conjuncts of an operation's guard that it can, and gives the rest.
+    pub fn take(&mut self, compiler: &mut Compiler, operation: usize, guard: &Term, layout: &StateLayout) -> Term {
+        let (mut rest, mut may_go_first) = (Vec::new(), true);
+        for conjunct in compiler.scope.resolve(guard).conjuncts() {
+            if !(may_go_first && self.add(compiler, 1 << operation, &conjunct, layout).is_some()) {
+                may_go_first = may_go_first && (compiler.any_order() || bcheck_solve::is_total(&conjunct, compiler));
+                rest.push(conjunct);
+            }
+        }
+        Term::all(rest)
+    }
+
+    fn add(&mut self, compiler: &mut Compiler, bit: u64, conjunct: &Term, layout: &StateLayout) -> Option<()> {
+        let mut open = conjunct.free_names().iter().filter(|name| compiler.scope.known(name).is_none());
+        let (Some(name), None) = (open.next(), open.next()) else { return None };
+        let variable = &layout.variables[*layout.positions.get(name)?];
+        if let Form::Int = variable.shape.form {
+            let (low, high, inside) = interval(conjunct, compiler).filter(|(low, high, _)| low <= high)?;
+            let (slot, distance) = (variable.slot, high.abs_diff(low));
+            let same = self.intervals.iter().position(|other| (other.slot, other.low, other.distance) == (slot, low, distance));
+            let position = same.unwrap_or_else(|| {
+                self.intervals.push(Interval { slot, low, distance, allowed: [u64::MAX; 2] });
+                self.intervals.len() - 1
+            });
+            self.intervals[position].allowed[usize::from(!inside)] &= !bit;
+            return Some(());
+        }
+        let truths = tabulate(compiler, conjunct, variable)?;
+        let position = self.tables.iter().position(|(slot, _)| *slot == variable.slot).unwrap_or_else(|| {
+            self.tables.push((variable.slot, vec![u64::MAX; truths.len()]));
+            self.tables.len() - 1
+        });
+        self.tables[position].1.iter_mut().zip(truths).filter(|(_, holds)| !holds).for_each(|(row, _)| *row &= !bit);
+        Some(())
+    }
+}
+
+/// The ends of an interval, and whether the predicate says that its one variable is inside it or outside.
+fn interval(predicate: &Term, facts: &dyn Facts) -> Option<(Word, Word, bool)> {
+    let constant = |term: &Term| facts.integer(term).filter(|value| is_small(*value) && is_small(value.abs() + 1));
+    let is_variable = |term: &Term| term.as_name().is_some() && facts.integer(term).is_none();
+    let (op, operands) = predicate.as_op()?;
+    let strict = Word::from(op == Op::Less);
+    let (low, high) = match (op, operands) {
+        (Op::Not, [inner]) => return interval(inner, facts).map(|(low, high, inside)| (low, high, !inside)),
+        (Op::Equal, [a, b] | [b, a]) if is_variable(a) => (constant(b)?, constant(b)?),
+        (Op::Less | Op::LessEqual, [a, b]) if is_variable(a) => (Word::MIN, constant(b)? - strict),
+        (Op::Less | Op::LessEqual, [a, b]) if is_variable(b) => (constant(a)? + strict, Word::MAX),
+        (Op::Member, [a, set]) if is_variable(a) => match set.as_op()? {
+            (Op::Interval, [low, high]) => (constant(low)?, constant(high)?),
+            (Op::From, [low]) => (constant(low)?, Word::MAX),
+            _ => return None,
+        },
+        _ => return None,
+    };
+    Some((low, high, true))
+}
+
+/// The truth of a predicate for each value of a variable, if these are few and it is defined for all.
+fn tabulate(compiler: &mut Compiler, predicate: &Term, variable: &Variable) -> Option<Vec<bool>> {
+    fn has_binder(term: &Term) -> bool {
+        matches!(term.kind(), Kind::Binder(..)) || term.children().any(has_binder)
+    }
+    let values = match &variable.shape.form {
+        Form::Finite(size) => *size,
+        Form::Bits(element) => 1 << element.finite_size()?.min(MOST_TABLE_ROWS / 2),
+        _ => return None,
+    };
+    if values > MOST_TABLE_ROWS || has_binder(predicate) {
+        return None;
+    }
+    let code = compiler.root(predicate);
+    let (cx, base) = (&mut *compiler.cx, compiler.base);
+    let mark = cx.words.len();
+    let truth = |value| {
+        cx.words[variable.slot] = value;
+        let truth = code.holds(cx).ok();
+        cx.rewind(mark);
+        cx.tick(base);
+        truth
+    };
+    (0..values as Word).map(truth).collect()
+}
