@@ -22,7 +22,13 @@ impl Check {
         let variables = term.free_names().iter().filter_map(|name| layout.positions.get(name));
         let reads = variables.fold(UNCHECKED, |reads, position| reads | layout.variables[*position].changed);
         let code = if reads == UNCHECKED { compiler.unfolded_root(term) } else { compiler.root(term) };
-        (!matches!(code, Code::Const(1))).then(|| Check { code, reads, footprint: Footprint::new(&[term], &[], layout), kind, span: term.span() })
+        (!matches!(code, Code::Const(1))).then(|| Check {
+            code,
+            reads,
+            footprint: Footprint::new(&[term], &[], layout),
+            kind,
+            span: term.span(),
+        })
     }
 
     pub fn is_static(&self) -> bool {

@@ -51,7 +51,8 @@ impl Footprint {
             }
         }
         let key_words = (footprint.header.len() + footprint.segments.len()) as u64;
-        (positions.len() < layout.variables.len() && cost > LOOK_UP_COST + KEY_WORD_COST * key_words).then_some(footprint)
+        (positions.len() < layout.variables.len() && cost > LOOK_UP_COST + KEY_WORD_COST * key_words)
+            .then_some(footprint)
     }
 
     /// Each segment says where it ends, so their padded words can simply follow each other.
@@ -147,7 +148,8 @@ impl Memo {
         let mut place = tag as usize & mask;
         while let Some(&(other, start @ 1..)) = self.table.get(place) {
             let entry = &self.log[start as usize - 1..];
-            if other == tag && entry[0] as usize == cx.key.len() && entry[1..].iter().zip(&cx.key).all(|(a, b)| a == b) {
+            if other == tag && entry[0] as usize == cx.key.len() && entry[1..].iter().zip(&cx.key).all(|(a, b)| a == b)
+            {
                 return Recall::Hit(&self.log[start as usize + cx.key.len()..]);
             }
             place = (place + 1) & mask;
@@ -156,7 +158,14 @@ impl Memo {
     }
 
     /// Follows a miss. `work` is what the code took, and `write` appends its result if that may be remembered.
-    pub fn remember(&mut self, footprint: &Footprint, hash: u64, key: &[u64], work: u64, write: Option<impl FnOnce(&mut Vec<u64>)>) {
+    pub fn remember(
+        &mut self,
+        footprint: &Footprint,
+        hash: u64,
+        key: &[u64],
+        work: u64,
+        write: Option<impl FnOnce(&mut Vec<u64>)>,
+    ) {
         self.misses += 1;
         self.missed_work += work;
         if self.misses == TRIAL {

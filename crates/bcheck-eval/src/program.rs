@@ -1,9 +1,9 @@
 use crate::check::Check;
 use crate::compile::{Compiler, Scope, Sieve, Valuations};
-use crate::step::Transition;
 use crate::context::{Context, Level, Shared};
 use crate::interner::Interner;
 use crate::state::{self, StateLayout};
+use crate::step::Transition;
 use crate::symmetry::Reduction;
 use crate::{Action, Expansion, FaultKind, Options, Symmetry, Worker};
 use bcheck_model::{Model, Name, Operation, Term};
@@ -84,10 +84,12 @@ impl Program {
             span: model.initialisation.span,
         };
         let initialisation = compiler.transition(Action::Initialisation, &initialisation, &layout);
-        let mut sieves: Vec<Sieve> = model.operations.chunks(Sieve::WIDTH).map(|group| Sieve::new(group.len())).collect();
+        let mut sieves: Vec<Sieve> =
+            model.operations.chunks(Sieve::WIDTH).map(|group| Sieve::new(group.len())).collect();
         let mut operations = Vec::new();
         for (position, operation) in model.operations.iter().enumerate() {
-            let guard = sieves[position / Sieve::WIDTH].take(&mut compiler, position % Sieve::WIDTH, &operation.guard, &layout);
+            let guard =
+                sieves[position / Sieve::WIDTH].take(&mut compiler, position % Sieve::WIDTH, &operation.guard, &layout);
             let rest = Operation { guard, ..operation.clone() };
             operations.push(compiler.transition(Action::Operation(position as u32), &rest, &layout));
         }

@@ -116,7 +116,12 @@ impl StateLayout {
             self.header_bits.push(0);
             self.header_bits.len() - 1
         });
-        self.fields.push(Field { slot, byte: 8 * word, shift: self.header_bits[word] as u32, mask: low_bits(bits) as u64 });
+        self.fields.push(Field {
+            slot,
+            byte: 8 * word,
+            shift: self.header_bits[word] as u32,
+            mask: low_bits(bits) as u64,
+        });
         self.header_bits[word] += bits;
         self.header_bytes = self.header_bytes.max(8 * word + self.header_bits[word].div_ceil(8));
     }
@@ -148,7 +153,9 @@ impl StateLayout {
         if phase == Phase::Running {
             let header = bytes.len();
             bytes.resize(header + self.header_bytes + 8, 0);
-            self.fields.iter().for_each(|field| flip(bytes, header + field.byte, (cx.words[field.slot] as u64) << field.shift));
+            self.fields
+                .iter()
+                .for_each(|field| flip(bytes, header + field.byte, (cx.words[field.slot] as u64) << field.shift));
             bytes.truncate(header + self.header_bytes);
             self.segments.iter().for_each(|part| part.write(cx, cx.load(part.slot, part.shape.width()), bytes));
         }

@@ -78,13 +78,26 @@ impl Transition {
         }
     }
 
-    fn run_and_remember(&self, cx: &mut Context, footprint: &Footprint, memo: &mut Memo, hash: u64, layout: &StateLayout) {
+    fn run_and_remember(
+        &self,
+        cx: &mut Context,
+        footprint: &Footprint,
+        memo: &mut Memo,
+        hash: u64,
+        layout: &StateLayout,
+    ) {
         let (first, work, remarks) = (cx.out.successors.len(), cx.work, cx.remarks);
         self.run(cx);
         let count = cx.out.successors.len() - first;
         let is_plain = cx.remarks == remarks && cx.parent.changed == 0 && count <= MOST_REMEMBERED_SUCCESSORS;
         let (key, work) = (std::mem::take(&mut cx.key), cx.work - work);
-        memo.remember(footprint, hash, &key, work, is_plain.then_some(|log: &mut Vec<u64>| self.record(cx, footprint, first, layout, log)));
+        memo.remember(
+            footprint,
+            hash,
+            &key,
+            work,
+            is_plain.then_some(|log: &mut Vec<u64>| self.record(cx, footprint, first, layout, log)),
+        );
         cx.key = key;
     }
 

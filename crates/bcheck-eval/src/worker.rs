@@ -1,13 +1,13 @@
 use crate::check::Check;
 use crate::compile::{Compiler, Sieve};
-use crate::memo::Memo;
-use crate::word::{Word, bits};
 use crate::context::Context;
+use crate::memo::Memo;
 use crate::pack::BitReader;
 use crate::program::Compiled;
 use crate::shape::Shape;
 use crate::state::{self, Unpacked, read_tag, write_tag};
 use crate::symmetry::Renaming;
+use crate::word::{Word, bits};
 use crate::{Action, Changed, Event, Expansion, Fault, FaultKind, Gap, Phase, StopKind, Successor, Value};
 use bcheck_model::{Name, Operation};
 use std::sync::Arc;
@@ -51,7 +51,13 @@ impl Worker {
             Memory { floor: cx.words.len(), cx, valuation: None, unpacked: Unpacked::default(), work_limit: None };
         let (checks, operations) = (program.state_checks.len(), program.operations.len());
         let memos = |count: usize| (0..count).map(|_| Memo::new(checks + operations)).collect();
-        Worker { program, memory, renaming: Renaming::default(), check_memos: memos(checks), operation_memos: memos(operations) }
+        Worker {
+            program,
+            memory,
+            renaming: Renaming::default(),
+            check_memos: memos(checks),
+            operation_memos: memos(operations),
+        }
     }
 
     /// Checks a state and finds its successors. `changed` comes from the step that led here, or is `Changed::MAX`.
@@ -66,7 +72,11 @@ impl Worker {
         } else if check_running(program, cx, &mut self.check_memos, changed) {
             for (sieve, first) in program.sieves.iter().zip((0..).step_by(Sieve::WIDTH)) {
                 for position in bits(sieve.candidates(cx) as Word).map(|bit| first + bit) {
-                    program.operations[position].run_remembered(cx, &mut self.operation_memos[position], &program.layout);
+                    program.operations[position].run_remembered(
+                        cx,
+                        &mut self.operation_memos[position],
+                        &program.layout,
+                    );
                 }
             }
         }
@@ -76,7 +86,9 @@ impl Worker {
     /// Only checks a state: the expansion has no successors.
     pub fn check(&mut self, state: &[u8]) -> &Expansion {
         match self.memory.load(&self.program, state) {
-            Phase::Running => _ = check_running(&self.program, &mut self.memory.cx, &mut self.check_memos, Changed::MAX),
+            Phase::Running => {
+                _ = check_running(&self.program, &mut self.memory.cx, &mut self.check_memos, Changed::MAX)
+            }
             _ => self.memory.start(&self.program, state, false),
         }
         &self.memory.cx.out

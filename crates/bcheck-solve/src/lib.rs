@@ -13,5 +13,5 @@ mod value; // Values as plain trees.
 pub use plan::{Generator, Plan, Step};
 pub use planner::plan;
 pub use search::{Halted, Host, Searched, search};
-pub use symbolic::{Facts, is_symbolic, rewrite};
+pub use symbolic::{Facts, is_symbolic, is_total, rewrite};
 pub use value::Value;

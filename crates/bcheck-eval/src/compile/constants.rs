@@ -1,13 +1,13 @@
 use super::chain::Site;
 use super::reuse::Budget;
 use super::transition::batched;
-use crate::step::note_gaps;
 use super::{Binding, Chain, Compiler, Rescue};
 use crate::byte_set::ByteSet;
 use crate::code::{Code, GO_ON};
 use crate::context::Context;
 use crate::pack::BitReader;
 use crate::shape::Shape;
+use crate::step::note_gaps;
 use crate::{Action, StopKind};
 use bcheck_model::{Binder, Kind, Name, Op, Term, Type};
 use bcheck_solve::Facts;

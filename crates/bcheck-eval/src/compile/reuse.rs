@@ -158,7 +158,8 @@ impl Compiler<'_> {
             (Some(super::Binding::Value { code, .. }), Some(original)) => code.is_same_look_up(original),
             _ => name.role() == Role::Constant,
         };
-        !self.on_a_budget && self.reuse.uses.get(term).is_some_and(|uses| *uses > 1)
+        !self.on_a_budget
+            && self.reuse.uses.get(term).is_some_and(|uses| *uses > 1)
             && cost(term, WORTH_REMEMBERING) >= WORTH_REMEMBERING
             && term.free_names().iter().all(is_unchanged)
     }

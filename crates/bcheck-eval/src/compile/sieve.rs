@@ -66,7 +66,10 @@ impl Sieve {
         if let Form::Int = variable.shape.form {
             let (low, high, inside) = interval(conjunct, compiler).filter(|(low, high, _)| low <= high)?;
             let (slot, distance) = (variable.slot, high.abs_diff(low));
-            let same = self.intervals.iter().position(|other| (other.slot, other.low, other.distance) == (slot, low, distance));
+            let same = self
+                .intervals
+                .iter()
+                .position(|other| (other.slot, other.low, other.distance) == (slot, low, distance));
             let position = same.unwrap_or_else(|| {
                 self.intervals.push(Interval { slot, low, distance, allowed: [u64::MAX; 2] });
                 self.intervals.len() - 1

@@ -18,7 +18,8 @@ impl Compiler<'_> {
         operation.body.walk(&mut |part| terms.extend(part.terms()));
         let footprint = Footprint::new(&terms, &writes, layout).filter(|_| !trees);
         self.scoped(|this| {
-            let mut written: Vec<usize> = writes.iter().filter_map(|name| layout.positions.get(name).copied()).collect();
+            let mut written: Vec<usize> =
+                writes.iter().filter_map(|name| layout.positions.get(name).copied()).collect();
             written.sort_unstable();
             if action == Action::Initialisation {
                 this.model.clone().variables.iter().for_each(|variable| this.scope.unbind(variable));
@@ -84,7 +85,12 @@ impl Compiler<'_> {
         match variable.place {
             _ if new == variable.slot => {}
             Place::Segment(position) => {
-                outcome.segments.push(NewSegment { new, segment: layout.segments[position].clone(), position, changed });
+                outcome.segments.push(NewSegment {
+                    new,
+                    segment: layout.segments[position].clone(),
+                    position,
+                    changed,
+                });
             }
             Place::Fields(ref fields) => {
                 for (new, field) in (new..).zip(&layout.fields[fields.clone()]) {
@@ -141,4 +147,3 @@ pub(super) fn batched(chain: Chain, each: Code) -> Code {
         Ok(GO_ON)
     })
 }
-

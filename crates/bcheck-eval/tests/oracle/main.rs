@@ -53,12 +53,15 @@ fn compiled_terms_have_the_naive_values() {
             let bindings: Vec<(Name, Value)> = names.iter().cloned().zip(values.iter().cloned()).collect();
             let expected = naive::evaluate(&term, &mut bindings.clone());
             let context = || {
-                let shown = bindings.iter().map(|(name, value)| format!("{name:?} = {}", value.text(name.ty(), &model)));
+                let shown =
+                    bindings.iter().map(|(name, value)| format!("{name:?} = {}", value.text(name.ty(), &model)));
                 format!("seed {seed}: {} with {}", term.text(&model), shown.collect::<Vec<_>>().join(", "))
             };
             assert_agrees(worker.evaluate(&formula, &[], &values), &expected, &term, context);
             if run == 0 {
-                assert_agrees(worker.value(&term, &[], &bindings), &expected, &term, || format!("folded, {}", context()));
+                assert_agrees(worker.value(&term, &[], &bindings), &expected, &term, || {
+                    format!("folded, {}", context())
+                });
             }
             *(if expected.is_some() { &mut defined } else { &mut undefined }) += 1;
         }

@@ -34,11 +34,14 @@ pub fn evaluate(term: &Term, bindings: &mut Bindings) -> Option<Value> {
             Some(Value::Bool(membership(&parts[1], bindings)?(&element)))
         }
         Kind::Op(Op::Universe, _) => match term.ty().element() {
-            Type::Given(set) => Some(Value::set((0..SET_SIZES[set.0 as usize]).map(|at| Value::Element(*set, at as u32)))),
+            Type::Given(set) => {
+                Some(Value::set((0..SET_SIZES[set.0 as usize]).map(|at| Value::Element(*set, at as u32))))
+            }
             _ => Some(Value::set([Value::Bool(false), Value::Bool(true)])),
         },
         Kind::Op(op, operands) => {
-            let operands: Vec<Value> = operands.iter().map(|operand| evaluate(operand, bindings)).collect::<Option<_>>()?;
+            let operands: Vec<Value> =
+                operands.iter().map(|operand| evaluate(operand, bindings)).collect::<Option<_>>()?;
             on_scalars(*op, &operands).or_else(|| on_sets(*op, &operands)).or_else(|| on_sequences(*op, &operands))
         }
     }
@@ -211,7 +214,9 @@ fn on_sets(op: Op, operands: &[Value]) -> Option<Value> {
             larger => on_sets(op, &[larger])?,
         },
         (Op::Iterate, [r, n]) => (1..usize::try_from(int(n)).ok()?).fold(r.clone(), |power, _| composed(&power, r)),
-        (Op::Fnc, [r]) => relation(pairs(r).map(|(x, _)| (x.clone(), Value::set(pairs(r).filter(|p| p.0 == x).map(|p| p.1))))),
+        (Op::Fnc, [r]) => {
+            relation(pairs(r).map(|(x, _)| (x.clone(), Value::set(pairs(r).filter(|p| p.0 == x).map(|p| p.1)))))
+        }
         (Op::Rel, [f]) => relation(pairs(f).flat_map(|(x, ys)| set(&ys).map(|y| (x.clone(), y)).collect::<Vec<_>>())),
         _ => return None,
     })

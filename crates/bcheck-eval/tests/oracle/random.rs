@@ -120,7 +120,9 @@ impl Random {
             (Type::Int, _) => self.integer(depth),
             (Type::Bool, _) => self.op(Op::BoolOf, &[&Type::Pred], ty, depth),
             (Type::Pair(sides), _) => self.op(Op::Pair, &[&sides.0, &sides.1], ty, depth),
-            (Type::Record(fields), _) => self.op(Op::Record, &fields.iter().map(|f| &f.1).collect::<Vec<_>>(), ty, depth),
+            (Type::Record(fields), _) => {
+                self.op(Op::Record, &fields.iter().map(|f| &f.1).collect::<Vec<_>>(), ty, depth)
+            }
             (Type::Set(_), 5..8) if ty.is_relation() && *ty.sides().0 == Type::Int => self.sequence(ty, depth),
             (Type::Set(_), 5..13) if ty.is_relation() => self.relation(ty, depth),
             (Type::Set(_), _) => self.set(ty, depth),
@@ -246,7 +248,12 @@ impl Random {
             (3, _) => self.op(Op::Domain, &[&Type::relation(element.clone(), other)], ty, depth),
             (4, _) => self.op(Op::Range, &[&towards], ty, depth),
             (5 | 6, _) => self.op(Op::Image, &[&towards, &Type::set(other)], ty, depth),
-            (7, _) => match self.pick(&[Ok(Op::UnionAll), Ok(Op::IntersectionAll), Err(Binder::Union), Err(Binder::Intersection)]) {
+            (7, _) => match self.pick(&[
+                Ok(Op::UnionAll),
+                Ok(Op::IntersectionAll),
+                Err(Binder::Union),
+                Err(Binder::Intersection),
+            ]) {
                 Ok(op) => self.op(op, &[&Type::set(ty.clone())], ty, depth),
                 Err(binder) => self.binder(binder, &[other], Some(ty), ty, depth),
             },
@@ -267,12 +274,16 @@ impl Random {
             (0, ..) if left == right => match self.below(3) {
                 0 => self.op(Op::Identity, &[&lefts], ty, depth),
                 1 => self.op(Op::TransitiveClosure, &[ty], ty, depth),
-                _ => Term::op(Op::Iterate, vec![self.term(ty, depth), Term::int(self.pick(&[-1, 1, 2, 3]))], ty.clone()),
+                _ => {
+                    Term::op(Op::Iterate, vec![self.term(ty, depth), Term::int(self.pick(&[-1, 1, 2, 3]))], ty.clone())
+                }
             },
             (0..3, Type::Pair(a), Type::Pair(b)) => {
                 self.op(Op::ParallelProduct, &[&between(&a.0, &b.0), &between(&a.1, &b.1)], ty, depth)
             }
-            (0..3, _, Type::Pair(b)) => self.op(Op::DirectProduct, &[&between(left, &b.0), &between(left, &b.1)], ty, depth),
+            (0..3, _, Type::Pair(b)) => {
+                self.op(Op::DirectProduct, &[&between(left, &b.0), &between(left, &b.1)], ty, depth)
+            }
             (0..3, _, Type::Set(b)) => self.op(Op::Fnc, &[&between(left, b)], ty, depth),
             (0, ..) => self.op(Op::Rel, &[&between(left, &rights)], ty, depth),
             (1, ..) => self.op(Op::Product, &[&lefts, &rights], ty, depth),
@@ -281,7 +292,8 @@ impl Random {
             (5, ..) => self.binder(Binder::Lambda, std::slice::from_ref(left), Some(right), ty, depth),
             (6, ..) => self.op(Op::Override, &[ty, ty], ty, depth),
             (7, ..) => {
-                let point = Term::op(Op::SetOf, vec![self.op(Op::Pair, &[left, right], ty.element(), depth)], ty.clone());
+                let point =
+                    Term::op(Op::SetOf, vec![self.op(Op::Pair, &[left, right], ty.element(), depth)], ty.clone());
                 Term::op(Op::Override, vec![self.term(ty, depth), point], ty.clone())
             }
             (8, ..) => self.binder(Binder::Comprehension, &[left.clone(), right.clone()], None, ty, depth),

@@ -39,6 +39,11 @@ pub fn is_symbolic(set: &Term, facts: &dyn Facts) -> bool {
     Survey::new(facts).is_symbolic(set)
 }
 
+/// Whether a term surely has a value wherever its names have.
+pub fn is_total(term: &Term, facts: &dyn Facts) -> bool {
+    Survey::new(facts).is_total(term)
+}
+
 /// One step towards a term with the same meaning that builds no symbolic set, if a rule applies at its root.
 ///
 /// The compiler calls this on each node, parents first, until it gives `None`.
