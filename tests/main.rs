@@ -5,6 +5,10 @@ mod check; // Counts, findings and traces.
 mod endings; // Limits, interrupts and failed writes.
 mod eval; // Formulas, and the prompt.
 mod find; // Goals.
+mod limits; // The stated limits on input.
 mod lint; // Many files, and how diagnostics are drawn.
 mod manual; // The examples of the README and docs/.
+mod mutation; // Damaged machines.
+mod probcli; // ProB's command line.
+mod saved; // Encodings, line ends and odd files.
 mod usage; // The command line itself.

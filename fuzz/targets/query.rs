@@ -1,6 +1,6 @@
-//! Reads any text as a query about one small machine.
+//! Reads any text as a query about one small machine, and stops the search before any solver runs.
 #![no_main]
-use bcheck_engine::{Machine, Options, Query};
+use bcheck_engine::{Machine, Options, ProbOptions, prob};
 use bcheck_fuzz::{Files, assert_showable, on_large_stack};
 use std::path::Path;
 use std::sync::LazyLock;
@@ -15,8 +15,7 @@ static MACHINE: LazyLock<Machine> =
     LazyLock::new(|| Machine::load(Path::new("M.mch"), &Files(COIN.as_bytes()), &Options::default()).unwrap());
 
 libfuzzer_sys::fuzz_target!(|text: &str| on_large_stack(|| {
-    if let Err(report) = Query::read_all(&mut MACHINE.clone(), &[text.to_owned()]) {
-        assert!(report.diagnostics.iter().any(|diagnostic| diagnostic.is_error()), "a refusal has a reason");
-        assert_showable(&report.diagnostics, &report.source_map);
-    }
+    let asked = ProbOptions { queries: vec![text.to_owned()], ..ProbOptions::default() };
+    let report = prob(&mut MACHINE.clone(), &asked, &Options { max_states: Some(1), ..Options::default() });
+    assert_showable(&report.diagnostics, &report.source_map);
 }));

@@ -254,6 +254,7 @@ fn normalised(path: &Path) -> PathBuf {
 fn unreadable(path: &Path, cause: &std::io::Error) -> Diagnostic {
     let (kind, why) = match cause.kind() {
         ErrorKind::NotFound => (DiagnosticKind::Io, "there is no such file".into()),
+        ErrorKind::IsADirectory => (DiagnosticKind::Io, "it is a folder, not a file".into()),
         ErrorKind::FileTooLarge => (DiagnosticKind::Limit, cause.to_string()),
         _ => (DiagnosticKind::Io, cause.to_string()),
     };

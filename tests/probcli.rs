@@ -1,0 +1,208 @@
+//! Each flag of `bcheck probcli`, with its output and exit code.
+use crate::harness::{BINARY, Folder, Run};
+use insta::assert_snapshot;
+
+/// Six states with the root and the constants' node, and a deadlock at `n = 3`.
+const COUNTER: &str = "MACHINE Counter
+CONSTANTS top
+PROPERTIES top = MAXINT
+VARIABLES n
+INVARIANT n : 0..top
+ASSERTIONS n >= 0
+INITIALISATION n := 0
+OPERATIONS
+  r <-- up(by) = PRE by : 1..1 & n < top THEN n := n + by || r := n END;
+  never = PRE n < 0 THEN skip END
+END";
+
+const CLUB: &str = "MACHINE Club SETS PERSON VARIABLES members INVARIANT members <: PERSON INITIALISATION members := {}
+OPERATIONS join(p) = PRE p : PERSON THEN members := members \\/ {p} END END";
+
+fn folder() -> Folder {
+    let files: &[(&str, &str)] = &[
+        ("Counter.mch", COUNTER),
+        ("Club.mch", CLUB),
+        ("Breaks.mch", &COUNTER.replace("0..top", "0..1")),
+        ("Claims.mch", &COUNTER.replace("n >= 0", "n < 2")),
+        ("Seeks.mch", &COUNTER.replace("CONSTANTS", "DEFINITIONS GOAL == n = 2 CONSTANTS")),
+        ("Divides.mch", &COUNTER.replace("r := n", "r := 1 / (1 - n)")),
+        ("Barren.mch", &COUNTER.replace("top = MAXINT", "top : 1..0")),
+        ("Endless.mch", &COUNTER.replace("0..top", "NATURAL").replace("n < top", "n >= 0")),
+        ("Wide.mch", "MACHINE Wide OPERATIONS put(k) = PRE k : NATURAL THEN skip END END"),
+        ("Inner.mch", "MACHINE Inner ASSERTIONS 1 = 2 END"),
+        ("Outer.mch", "MACHINE Outer INCLUDES Inner ASSERTIONS 1 = 1 END"),
+        ("Typo.mch", "MACHINE Typo VARIABLES END"),
+        ("formula.txt", "n +\n top"),
+    ];
+    let folder = Folder::with(&[]);
+    for (name, text) in files {
+        folder.write(name, text.replace("Counter", name.trim_end_matches(".mch")));
+    }
+    folder
+}
+
+/// Words are separated by blanks, so a formula has none.
+fn run(folder: &Folder, arguments: &str) -> Run {
+    folder.run_with_input(&format!("probcli {arguments}").split(' ').collect::<Vec<_>>(), "1+1\nn\n:q\n3\n")
+}
+
+fn transcripts(command_lines: &[&str]) -> String {
+    let folder = folder();
+    let transcript = |arguments: &&str| {
+        let Run { code, stdout, stderr } = run(&folder, arguments);
+        let timeless =
+            |line: &str| if line.contains(" ms") { "Model checking time: …\n".into() } else { format!("{line}\n") };
+        format!("$ probcli {arguments}\n{}{stderr}exit {code}\n", stdout.lines().map(timeless).collect::<String>())
+    };
+    command_lines.iter().map(transcript).collect::<Vec<_>>().join("\n")
+}
+
+#[test]
+fn model_checking() {
+    assert_snapshot!(transcripts(&[
+        "Counter.mch -model_check",
+        "--model-check -nodead Counter.mch -strict -c",
+        "Club.mch -mc 1 -strict",
+        "Club.mch -mc 100 -coverage -cc 5 9",
+        "Club.mch -model_check -silent -cc 5 8 -strict",
+        "Breaks.mch -model_check -silent --strict",
+        "Breaks.mch -model_check -silent -noinv -nodead",
+        "Claims.mch -model_check -silent",
+        "Claims.mch -model_check -silent -noass -nodead",
+        "Divides.mch -model_check -silent",
+        "Wide.mch -model_check -silent",
+        "Wide.mch -model_check -silent -strict",
+        "Counter.mch -model_check -silent -scope n<2",
+    ]));
+}
+
+#[test]
+fn goals_and_expected_errors() {
+    assert_snapshot!(transcripts(&[
+        "Seeks.mch -model_check -silent -strict",
+        "Seeks.mch -model_check -silent -nogoal -nodead",
+        "Seeks.mch -model_check -silent -goal n=9 -nodead -strict",
+        "Endless.mch -model_check -silent -goal n=1 -strict -expcterr goal_found",
+        "Breaks.mch -model_check -silent -goal n=2 -strict -expcterr goal_found",
+        "Club.mch -model_check -silent -expcterr deadlock",
+        "Club.mch -model_check -goal n=1",
+    ]));
+}
+
+#[test]
+fn running() {
+    assert_snapshot!(transcripts(&[
+        "Counter.mch -init -strict",
+        "Barren.mch -init -strict",
+        "Counter.mch -execute 5 -eval n -strict",
+        "Counter.mch -init -animate 2 -eval n",
+        "Counter.mch -animate 9",
+        "Counter.mch -animate 9 -nodead -strict",
+        "Counter.mch -execute_all -strict -eval n",
+        "Breaks.mch -animate_all -strict",
+        "Seeks.mch -execute_all",
+        "Divides.mch -execute 3 -strict",
+        "Divides.mch -execute 4 -strict",
+    ]));
+}
+
+#[test]
+fn evaluating() {
+    assert_snapshot!(transcripts(&[
+        "-eval 1+2 -eval 1<2 -eval bool(1>2) -eval x:1..3&x>2",
+        "-eval 1/0 -strict",
+        "-eval 1+",
+        "Counter.mch -eval_file formula.txt",
+        "Counter.mch -init -repl",
+        "Counter.mch -properties -assertions -strict",
+        "Claims.mch -noass -execute 4 -assertions -strict",
+        "Outer.mch -main_assertions -strict",
+        "Outer.mch -assertions -strict",
+    ]));
+}
+
+#[test]
+fn settings() {
+    assert_snapshot!(transcripts(&[
+        "Counter.mch -p MAXINT 7 -pref MININT -2 -eval (top,MININT)",
+        "Counter.mch -pref_group integer int32 -eval (top,MININT)",
+        "Club.mch -p DEFAULT_SETSIZE 3 -eval card(PERSON)",
+        "Club.mch -card PERSON 4 -p SYMMETRY_MODE hash -model_check -bf -disable_timeout",
+        "Club.mch -p CLPFD TRUE -p MAX_OPERATIONS 1 -pref_group model_check unlimited -df -mc_mode hash -v",
+    ]));
+}
+
+#[test]
+fn what_is_not_checked_is_an_error_that_names_it() {
+    assert_snapshot!(transcripts(&[
+        "Club.mch -cbc join",
+        "Club.mch -model_check -ltlassertions",
+        "Club.mch -t",
+        "Club.mch -dot invariant out.dot",
+        "Club.mch -p TREAT_OUTERMOST_PRE_AS_SELECT FALSE",
+        "Club.mch -modelcheck",
+        "Club.mch -mc many",
+        "Club.mch Counter.mch",
+        "-model_check",
+        "Typo.mch -init",
+        "Missing.mch",
+    ]));
+}
+
+#[test]
+fn files_are_written_last() {
+    let folder = folder();
+    let written = run(&folder, "Breaks.mch -his h.txt -sptxt v.txt -spdot a.dot -model_check");
+    assert_eq!((written.code, folder.read("h.txt").as_str()), (0, "up(1)-->0;\nup(1)-->1\n"));
+    assert_eq!(folder.read("v.txt"), "top = 3 &\nn = 2\n");
+    assert_eq!(run(&folder, "Breaks.mch -dot state_space b.dot").code, 0);
+    assert!(folder.read("a.dot").contains("digraph") && folder.read("a.dot") == folder.read("b.dot"));
+
+    assert_eq!(run(&folder, "Counter.mch -execute 3 -his h.txt -his_option show_init -his_option show_states").code, 0);
+    assert_eq!(
+        folder.read("h.txt"),
+        "/* SETUP_CONSTANTS(top=3) */\n/* INITIALISATION(n=0) */\nup(1)-->0\n/* n = 1 */\n"
+    );
+    assert_eq!(run(&folder, "Counter.mch -init -his nowhere/h.txt").code, 1);
+}
+
+#[test]
+fn a_saved_trace_replays() {
+    let folder = folder();
+    assert_eq!(run(&folder, "Counter.mch -execute_all -his t.prob2trace -his_option json").code, 0);
+    let replayed = run(&folder, "Counter.mch -trace_replay json t.prob2trace -eval n -strict");
+    assert_eq!((replayed.code, replayed.stdout.as_str()), (0, "Trace replay successful.\nExpression Value = 3\n"));
+    let refused = run(&folder, "Counter.mch -p MAXINT 2 -trace_replay json t.prob2trace -strict");
+    assert!(refused.code == 1 && refused.stderr.contains("! replay_json_trace_file"), "{refused:?}");
+}
+
+#[test]
+fn a_timeout_is_in_milliseconds_and_no_success() {
+    let stopped = run(&folder(), "Endless.mch -model_check --timeout 200 -strict");
+    assert!(stopped.code == 1 && !stopped.stdout.contains("ALL states visited"), "{stopped:?}");
+}
+
+#[test]
+fn about_itself() {
+    let version = format!("bcheck {}", env!("CARGO_PKG_VERSION"));
+    for (flag, start) in
+        [("-version", &*version), ("-svers", &version), ("-help", "Examples"), ("Club.mch -memory", "Memory used")]
+    {
+        let told = run(&folder(), flag);
+        assert!(told.code == 0 && told.stdout.starts_with(start), "{told:?}");
+    }
+}
+
+#[test]
+fn the_binary_answers_to_the_name_probcli() {
+    let folder = folder();
+    let place = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let link = place.path().join("probcli").with_extension(std::env::consts::EXE_EXTENSION);
+    std::fs::hard_link(BINARY, &link).unwrap();
+    let output = std::process::Command::new(link)
+        .args(["Club.mch", "-model_check", "-silent"])
+        .current_dir(folder.path())
+        .output();
+    let checked = Run::from(output.unwrap());
+    assert_eq!((checked.code, checked.stdout.as_str()), (0, "No counter example found. ALL states visited.\n"));
+}
