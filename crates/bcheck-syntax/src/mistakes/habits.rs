@@ -107,7 +107,7 @@ fn rest_of_sequence(failure: &Failure, item: &str) -> Option<Diagnostic> {
 /// After the left side of what should have been an assignment.
 fn in_substitution(failure: &Failure) -> Option<Diagnostic> {
     let found = failure.found()?;
-    let is_after_target = failure.expects(":=") && !failure.expects("&");
+    let is_after_target = failure.is_after_target();
     match found.kind {
         Kind::Equal | Kind::Defines if is_after_target => Some(
             Diagnostic::syntax(format!(
@@ -153,6 +153,9 @@ fn in_substitution(failure: &Failure) -> Option<Diagnostic> {
 /// `:=` or `::` in the middle of a formula.
 fn assignment_in_formula(failure: &Failure) -> Option<Diagnostic> {
     let found = failure.found().filter(|found| matches!(found.kind, Kind::Becomes | Kind::BecomesElement))?;
+    if failure.is_in_brackets() {
+        return None;
+    }
     let is_boundary = |token: &&Token| {
         matches!(token.kind, Kind::Becomes | Kind::BecomesElement | Kind::Keyword(_) | Kind::Parallel | Kind::Semicolon)
     };
@@ -185,7 +188,7 @@ fn in_formula(failure: &Failure) -> Option<Diagnostic> {
             );
         }
         (Kind::Defines, _) => "two values are compared with `=`",
-        (Kind::Parallel, _) if !failure.expects(";") => "\"or\" is written `or`, and \"and\" `&`",
+        (Kind::Parallel, _) if !failure.is_in_brackets() => "\"or\" is written `or`, and \"and\" `&`",
         (Kind::Keyword(Keyword::Or), _)
             if !failure.innermost_open().is_some_and(|open| open.is(Keyword::Choice) || open.is(Keyword::Either)) =>
         {

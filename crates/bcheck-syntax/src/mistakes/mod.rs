@@ -2,6 +2,7 @@
 mod characters; // What is no token.
 pub mod foreign; // Files that are not B.
 mod habits; // Signs from other languages, and B's own in the wrong place.
+mod keywords; // Keywords that are left out.
 mod separators; // One too many, or one missing.
 mod spelling; // Keywords that are misspelt, or used as names.
 pub mod structure; // Clauses and the machine's END.
@@ -30,7 +31,14 @@ pub struct Failure<'a> {
 
 impl Failure<'_> {
     pub fn explain(&self) -> Diagnostic {
-        let rules = [characters::explain, spelling::explain, habits::explain, separators::explain, unclosed::explain];
+        let rules = [
+            characters::explain,
+            spelling::explain,
+            keywords::explain,
+            habits::explain,
+            separators::explain,
+            unclosed::explain,
+        ];
         rules.iter().find_map(|rule| rule(self)).unwrap_or_else(|| self.unexpected())
     }
 
@@ -48,6 +56,9 @@ impl Failure<'_> {
 
     /// What would have fitted, with the many operators and the many ways to start an operand each as one.
     fn wanted(&self) -> String {
+        if self.is_after_target() {
+            return "`:=` or another sign of a substitution".into();
+        }
         let mut wanted: Vec<String> = Vec::new();
         if self.expects("skip") {
             wanted.push("a substitution".into());
@@ -77,6 +88,11 @@ impl Failure<'_> {
         }
     }
 
+    /// Whether what could be the left side of an assignment has just been read.
+    fn is_after_target(&self) -> bool {
+        self.expects(":=") && !self.expects("&")
+    }
+
     fn expects(&self, terminal: &str) -> bool {
         self.expected.iter().any(|expected| expected.trim_matches('"') == terminal)
     }
@@ -102,6 +118,10 @@ impl Failure<'_> {
 
     fn innermost_open(&self) -> Option<Token> {
         open_after(self.read()).last().map(|position| self.read()[*position])
+    }
+
+    fn is_in_brackets(&self) -> bool {
+        self.innermost_open().is_some_and(|open| !matches!(open.kind, Kind::Keyword(_)))
     }
 
     /// Where the parser stopped. At the end of the text that is the last token, since a blank shows nothing.

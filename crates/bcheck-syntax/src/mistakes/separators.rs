@@ -37,13 +37,7 @@ fn surplus(failure: &Failure) -> Option<Diagnostic> {
         .is_none_or(|next| matches!(next, Kind::Clause(_) | Kind::Keyword(Keyword::End | Keyword::Then)));
     let separator = match (failure.near(-1), failure.found()) {
         (Some(last), _) if is_separator(last.kind) && failure.kind_near(0).is_none_or(ends_list) => last,
-        (_, Some(found))
-            if found.kind == Kind::Semicolon
-                && is_last
-                && failure.innermost_open().is_none_or(|open| matches!(open.kind, Kind::Keyword(_))) =>
-        {
-            found
-        }
+        (_, Some(found)) if found.kind == Kind::Semicolon && is_last && !failure.is_in_brackets() => found,
         _ => return None,
     };
     let sign = failure.quoted(separator);
@@ -60,7 +54,7 @@ fn surplus(failure: &Failure) -> Option<Diagnostic> {
 /// One separator in the place of another.
 fn wrong(failure: &Failure) -> Option<Diagnostic> {
     let found = failure.found()?;
-    let is_in_brackets = failure.innermost_open().is_some_and(|open| !matches!(open.kind, Kind::Keyword(_)));
+    let is_in_brackets = failure.is_in_brackets();
     let (what, sign) = match (found.kind, failure.start) {
         (Kind::Semicolon, Start::Names | Start::References) => ("names", ","),
         (Kind::Semicolon, _) if is_in_brackets && failure.expects(",") => ("the items of a list", ","),
@@ -92,7 +86,7 @@ fn missing(failure: &Failure) -> Option<Diagnostic> {
     if !ends_operand(last.kind) || !starts_operand(found.kind) {
         return None;
     }
-    let is_in_brackets = failure.innermost_open().is_some_and(|open| !matches!(open.kind, Kind::Keyword(_)));
+    let is_in_brackets = failure.is_in_brackets();
     // A comparison cannot follow another, so the grammar wants none after a whole predicate.
     let may_be_predicate =
         !failure.expects("=") || last.kind == Kind::CloseRound || failure.line(last) < failure.line(found);
@@ -149,7 +143,8 @@ fn starts_substitution(failure: &Failure, found: Token) -> bool {
     match found.kind {
         Kind::Keyword(keyword) => !matches!(keyword, Keyword::Rec | Keyword::Struct),
         Kind::Name => {
-            matches!(signs.next(), Some(Kind::Becomes | Kind::BecomesElement | Kind::Outputs)) || !failure.expects("&")
+            matches!(signs.next(), Some(Kind::Becomes | Kind::BecomesElement | Kind::Outputs))
+                || !failure.expects("&") && !failure.is_after_target()
         }
         _ => false,
     }

@@ -19,7 +19,8 @@ fn bracket(failure: &Failure, opener: Token) -> Option<Diagnostic> {
         Kind::OpenSquare => "]",
         _ => "}",
     };
-    let ends_formula = |found: Token| is_closer(found.kind) || matches!(found.kind, Kind::Keyword(_) | Kind::Becomes);
+    let ends_formula =
+        |found: Token| is_closer(found.kind) || matches!(found.kind, Kind::Keyword(_) | Kind::Becomes | Kind::Parallel);
     if !failure.expects(closing) || !failure.found().is_none_or(ends_formula) {
         return None;
     }

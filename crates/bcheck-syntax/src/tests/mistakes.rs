@@ -79,6 +79,9 @@ fn in_substitutions() {
         "CASE x OF EITHER 1 THEN skip END",
         "PRE a THEN skip ELSE skip END",
         "BEGIN skip END END",
+        "x : S & x > 1 THEN skip END",
+        "BEGIN x y END",
+        "x := f(1 || y := 2",
     ];
     assert_snapshot!(report(&cases, substitution));
 }
@@ -121,6 +124,9 @@ fn in_clauses() {
         "DEFINITIONS a == x := 1; y := 2",
         "DEFINITIONS a",
         "REFINES N",
+        "VARIABLES x\n x : NAT",
+        "INVARIANT x : NAT\n x := 0",
+        "INITIALISATION x := 0\n up = x := 1",
     ];
     assert_snapshot!(report(&cases, clauses));
 }
