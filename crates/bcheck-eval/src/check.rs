@@ -39,20 +39,30 @@ impl Check {
     #[inline(always)]
     pub fn run_all(checks: &[Check], memos: &mut [Memo], cx: &mut Context, changed: Changed) -> bool {
         let mut all_hold = true;
-        for (check, memo) in checks.iter().zip(memos).filter(|(check, _)| check.reads & changed != 0) {
-            all_hold &= match check.footprint.as_ref().map(|footprint| (footprint, memo.recall(footprint, cx))) {
-                None | Some((_, Recall::Asleep)) => check.run(cx),
-                Some((_, Recall::Hit(_))) => true,
-                Some((footprint, Recall::Miss(hash))) => {
-                    let (work, remarks) = (cx.work, cx.remarks);
-                    let holds = check.run(cx);
-                    let write = (holds && cx.remarks == remarks).then_some(|_: &mut Vec<u64>| {});
-                    memo.remember(footprint, hash, &cx.key, cx.work - work, write);
-                    holds
-                }
-            };
+        for (position, check) in checks.iter().enumerate() {
+            if check.reads & changed != 0 {
+                all_hold &= match &check.footprint {
+                    Some(footprint) => check.run_remembered(cx, footprint, &mut memos[position]),
+                    None => check.run(cx),
+                };
+            }
         }
         all_hold
+    }
+
+    #[inline(never)]
+    fn run_remembered(&self, cx: &mut Context, footprint: &Footprint, memo: &mut Memo) -> bool {
+        match memo.recall(footprint, cx) {
+            Recall::Asleep => self.run(cx),
+            Recall::Hit(_) => true,
+            Recall::Miss(hash) => {
+                let (work, remarks) = (cx.work, cx.remarks);
+                let holds = self.run(cx);
+                let write = (holds && cx.remarks == remarks).then_some(|_: &mut Vec<u64>| {});
+                memo.remember(footprint, hash, &cx.key, cx.work - work, write);
+                holds
+            }
+        }
     }
 
     #[inline(always)]

@@ -47,7 +47,7 @@ pub struct Context {
     pub distinct: ByteSet,
     /// The solutions so far of what runs in a batch.
     pub batch_solutions: usize,
-    /// How often something was added to an expansion, or would have been, that is not a successor.
+    /// Counts what a memo could not give back: faults, gaps, warnings, and integers out of their range.
     pub remarks: u64,
     /// The key of the last look-up in a memo.
     pub key: Vec<u64>,

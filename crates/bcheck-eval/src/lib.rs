@@ -10,6 +10,7 @@ mod convert; // Between words and plain values.
 mod expansion; // What one state leads to.
 mod formula; // Terms that are compiled after the machine.
 mod fraction; // Exact probabilities and rewards.
+mod header; // The bit fields of a packed state.
 mod interner; // Numbers for the values that fit no layout.
 mod kernel; // The operators on built values.
 mod library; // ProB's standard library, and the operators on trees.

@@ -41,7 +41,7 @@ impl Footprint {
             match &variable.place {
                 Place::Segment(index) => footprint.segments.push(*index),
                 Place::Fields(fields) => {
-                    for field in &layout.fields[fields.clone()] {
+                    for field in &layout.header.fields[fields.clone()] {
                         match footprint.header.iter_mut().find(|(byte, _)| *byte == field.byte) {
                             Some((_, mask)) => *mask |= field.mask << field.shift,
                             None => footprint.header.push((field.byte, field.mask << field.shift)),
@@ -137,10 +137,15 @@ impl Memo {
 
     #[inline(always)]
     pub fn recall(&mut self, footprint: &Footprint, cx: &mut Context) -> Recall<'_> {
-        if self.asleep > 0 {
-            self.asleep -= 1;
+        if self.asleep > 0 || cx.parent.has_more {
+            self.asleep = self.asleep.saturating_sub(1);
             return Recall::Asleep;
         }
+        self.look_up(footprint, cx)
+    }
+
+    #[inline(never)]
+    fn look_up(&mut self, footprint: &Footprint, cx: &mut Context) -> Recall<'_> {
         cx.key.clear();
         let hash = footprint.key(cx);
         self.look_ups = self.look_ups.saturating_add(1);

@@ -56,10 +56,10 @@ impl Program {
         let mut compiler = Compiler::new(&mut cx);
         let valuations = compiler.solve_constants();
 
-        let mut layout = StateLayout::default();
-        for variable in &model.variables {
-            layout.add(variable, compiler.declare(variable), compiler.shape(variable.ty()));
-        }
+        let ranges = compiler.declared_ranges();
+        let slots =
+            model.variables.iter().map(|name| (name.clone(), (compiler.declare(name), compiler.shape(name.ty()))));
+        let layout = StateLayout::new(slots.collect(), &ranges);
         let invariants = (0..).map(FaultKind::Invariant).zip(&model.invariants).filter(|_| checks.invariant);
         let assertions = (0..).map(FaultKind::Assertion).zip(&model.assertions).filter(|_| checks.assertions);
         let claims: Vec<(FaultKind, &Term)> =

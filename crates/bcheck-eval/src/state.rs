@@ -1,12 +1,14 @@
-//! The packed form of a state: its valuation, a header of bit fields, and a segment for each other variable.
+//! The packed form of a state: its valuation, a header of bit fields, a segment for each other variable, and last
+//! any integers that are out of their range.
 use crate::context::Context;
-use crate::pack::{BitReader, BitWriter, eight_bytes, unzigzag, zigzag};
-use crate::shape::{Column, Form, Shape};
-use crate::word::{Word, low_bits};
+use crate::header::{Field, Header, bits_for, pack_elsewhere};
+use crate::pack::{BitReader, BitWriter, eight_bytes};
+use crate::shape::{Column, Shape, Slot};
+use crate::word::Word;
 use crate::{Changed, Phase};
-use bcheck_model::Name;
+use bcheck_model::{Name, Type};
 use rustc_hash::FxHashMap;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 /// A value that packs to more bytes than this is stored once, and states hold its number.
@@ -24,11 +26,10 @@ pub struct StateLayout {
     /// In the order of the model's variables.
     pub variables: Vec<Variable>,
     pub positions: FxHashMap<Name, usize>,
-    pub fields: Vec<Field>,
+    pub header: Header,
+    /// The fields of the header that hold integers.
+    pub integers: Arc<[Field]>,
     pub segments: Vec<Segment>,
-    /// How many bits of each word of the header are taken.
-    header_bits: Vec<usize>,
-    header_bytes: usize,
 }
 
 pub struct Variable {
@@ -44,15 +45,6 @@ pub enum Place {
     Segment(usize),
 }
 
-/// A word of a variable, within the eight bytes of the header from `byte` on.
-#[derive(Clone, Copy)]
-pub struct Field {
-    pub slot: usize,
-    pub byte: usize,
-    pub shift: u32,
-    pub mask: u64,
-}
-
 #[derive(Clone)]
 pub struct Segment {
     pub slot: usize,
@@ -62,11 +54,13 @@ pub struct Segment {
 /// The state that is being expanded, which its successors are patched copies of.
 #[derive(Clone, Default)]
 pub struct Parent {
-    /// The state, and its padding.
+    /// The state, and after it enough bytes of no meaning to read it in blocks.
     pub bytes: Vec<u8>,
     pub valuation: usize,
     pub header: usize,
+    /// Where the last segment ends, and whether integers that their fields do not hold come after that.
     pub end: usize,
+    pub has_more: bool,
     /// Where each segment starts, and where the last one ends.
     pub bounds: Vec<usize>,
     /// What its successors count as changed, whatever the step did.
@@ -93,71 +87,67 @@ pub struct Unpacked {
 }
 
 impl StateLayout {
-    pub fn add(&mut self, name: &Name, slot: usize, shape: Arc<Shape>) {
-        self.positions.insert(name.clone(), self.variables.len());
-        let widths =
-            shape.columns.iter().map(|column| if let Column::Bits(bits) = column { Some(*bits) } else { None });
-        let place = match widths.collect::<Option<Vec<u8>>>() {
-            Some(widths) => {
-                let first = self.fields.len();
-                widths.into_iter().zip(slot..).for_each(|(bits, slot)| self.add_field(slot, bits.into()));
-                Place::Fields(first..self.fields.len())
+    /// `ranges` are those in which integers are expected.
+    pub fn new(variables: Vec<(Name, Slot)>, ranges: &FxHashMap<Name, RangeInclusive<Word>>) -> StateLayout {
+        let range = |name: &Name| ranges.get(name).cloned().unwrap_or(Word::MIN..=Word::MAX);
+        let open =
+            variables.iter().filter(|(name, _)| *name.ty() == Type::Int && bits_for(&range(name)).is_none()).count();
+        let mut layout = StateLayout::default();
+        for (position, (name, (slot, shape))) in variables.into_iter().enumerate() {
+            let first = layout.header.fields.len();
+            let bits = |column: &Column| if let Column::Bits(bits) = column { Some(usize::from(*bits)) } else { None };
+            match shape.columns.iter().map(bits).collect::<Option<Vec<usize>>>() {
+                Some(widths) => (slot..).zip(widths).for_each(|(slot, bits)| layout.header.add_bits(slot, bits)),
+                None if shape.ty == Type::Int => layout.header.add_integer(slot, &range(&name), open),
+                None => layout.segments.push(Segment { slot, shape: shape.clone() }),
             }
-            None => {
-                self.segments.push(Segment { slot, shape: shape.clone() });
-                Place::Segment(self.segments.len() - 1)
-            }
-        };
-        self.variables.push(Variable { slot, shape, place, changed: 1 << (self.variables.len() % 63) });
-    }
-
-    fn add_field(&mut self, slot: usize, bits: usize) {
-        let word = self.header_bits.iter().position(|used| *used < 64 && used + bits <= 64).unwrap_or_else(|| {
-            self.header_bits.push(0);
-            self.header_bits.len() - 1
-        });
-        self.fields.push(Field {
-            slot,
-            byte: 8 * word,
-            shift: self.header_bits[word] as u32,
-            mask: low_bits(bits) as u64,
-        });
-        self.header_bits[word] += bits;
-        self.header_bytes = self.header_bytes.max(8 * word + self.header_bits[word].div_ceil(8));
+            let fields = first..layout.header.fields.len();
+            let place =
+                if fields.is_empty() { Place::Segment(layout.segments.len() - 1) } else { Place::Fields(fields) };
+            layout.variables.push(Variable { slot, shape, place, changed: 1 << (position % 63) });
+            layout.positions.insert(name, position);
+        }
+        layout.integers = layout.header.fields.iter().filter(|field| field.is_integer).copied().collect();
+        layout
     }
 
     /// Gives the variables their values in a running state, whose header starts at `header`.
-    #[inline]
+    #[inline(always)]
     pub fn load(&self, cx: &mut Context, state: &[u8], header: usize, unpacked: &mut Unpacked) {
-        let mut bytes = std::mem::take(&mut cx.parent.bytes);
-        bytes.clear();
-        bytes.extend_from_slice(state);
-        bytes.extend_from_slice(&[0; PADDING]);
-        for field in &self.fields {
-            cx.words[field.slot] = (eight_bytes(&bytes, header + field.byte) >> field.shift & field.mask) as Word;
+        let parent = &mut cx.parent;
+        if parent.bytes.len() < state.len() + PADDING {
+            parent.bytes.resize(2 * state.len() + PADDING, 0);
         }
-        let mut start = header + self.header_bytes;
+        parent.bytes[..state.len()].copy_from_slice(state);
+        self.header.load(&parent.bytes[header..], &mut cx.words);
+        (parent.header, parent.end) = (header, header + self.header.bytes);
+        if !self.segments.is_empty() {
+            self.load_segments(cx, unpacked);
+        }
+        cx.parent.has_more = cx.parent.end < state.len();
+        if cx.parent.has_more {
+            self.header.load_elsewhere(&state[header..], &state[cx.parent.end..], &mut cx.words);
+        }
+    }
+
+    fn load_segments(&self, cx: &mut Context, unpacked: &mut Unpacked) {
+        let (bytes, mut start) = (std::mem::take(&mut cx.parent.bytes), cx.parent.end);
         cx.parent.bounds.clear();
         for (index, segment) in self.segments.iter().enumerate() {
             cx.parent.bounds.push(start);
             start = segment.load(cx, &bytes, start, index, unpacked);
         }
         cx.parent.bounds.push(start);
-        (cx.parent.header, cx.parent.end) = (header, start);
-        cx.parent.bytes = bytes;
+        (cx.parent.bytes, cx.parent.end) = (bytes, start);
     }
 
     /// Packs a whole state from the slots of its variables.
     pub fn pack(&self, cx: &Context, valuation: usize, phase: Phase, bytes: &mut Vec<u8>) {
         write_tag(bytes, valuation, phase);
         if phase == Phase::Running {
-            let header = bytes.len();
-            bytes.resize(header + self.header_bytes + 8, 0);
-            self.fields
-                .iter()
-                .for_each(|field| flip(bytes, header + field.byte, (cx.words[field.slot] as u64) << field.shift));
-            bytes.truncate(header + self.header_bytes);
+            self.header.pack(&cx.words, bytes);
             self.segments.iter().for_each(|part| part.write(cx, cx.load(part.slot, part.shape.width()), bytes));
+            pack_elsewhere(&self.integers, |field| cx.words[field.slot], bytes);
         }
     }
 
@@ -166,23 +156,15 @@ impl StateLayout {
         let parent = &mut cx.parent;
         parent.bytes.clear();
         write_tag(&mut parent.bytes, valuation, Phase::Running);
-        parent.header = parent.bytes.len();
-        let end = parent.header + self.header_bytes;
-        parent.bytes.resize(end + PADDING, 0);
-        parent.end = end;
+        (parent.header, parent.end, parent.has_more) =
+            (parent.bytes.len(), parent.bytes.len() + self.header.bytes, false);
+        parent.bytes.resize(parent.end + PADDING, 0);
         parent.bounds.clear();
-        parent.bounds.resize(self.segments.len() + 1, end);
+        parent.bounds.resize(self.segments.len() + 1, parent.end);
         // No segment's word is `Word::MIN`, so none is taken for unchanged.
         self.segments.iter().for_each(|segment| cx.words[segment.slot] = Word::MIN);
-        self.fields.iter().for_each(|field| cx.words[field.slot] = 0);
+        self.header.load(&parent.bytes[parent.header..], &mut cx.words);
     }
-}
-
-/// Flips some bits of the word that starts at a byte.
-#[inline(always)]
-pub fn flip(bytes: &mut [u8], at: usize, bits: u64) {
-    let place: &mut [u8; 8] = bytes[at..].first_chunk_mut().expect("padding follows");
-    *place = (u64::from_le_bytes(*place) ^ bits).to_le_bytes();
 }
 
 impl Segment {
@@ -190,18 +172,11 @@ impl Segment {
     #[inline(always)]
     fn load(&self, cx: &mut Context, bytes: &[u8], start: usize, index: usize, unpacked: &mut Unpacked) -> usize {
         let mut input = BitReader::new(bytes, start);
-        if let Form::Int = self.shape.form {
-            if bytes[start] < 0x80 {
-                cx.words[self.slot] = unzigzag(bytes[start].into());
-                return start + 1;
-            }
-            cx.words[self.slot] = unzigzag(input.take_natural());
-        } else if input.take(1) == 0 {
-            cx.unpack(self.slot, &self.shape.columns, &mut input);
-        } else {
+        if input.take(1) == 1 {
             self.load_large(cx, index, eight_bytes(bytes, start + 1) as u32, unpacked);
             return start + 1 + size_of::<u32>();
         }
+        cx.unpack(self.slot, &self.shape.columns, &mut input);
         input.next_byte()
     }
 
@@ -220,7 +195,7 @@ impl Segment {
     /// Where the segment that starts here ends.
     pub fn end(&self, cx: &mut Context, bytes: &[u8], start: usize) -> usize {
         let (mut input, mark) = (BitReader::new(bytes, start), cx.words.len());
-        if !matches!(self.shape.form, Form::Int) && input.take(1) == 1 {
+        if input.take(1) == 1 {
             return start + 1 + size_of::<u32>();
         }
         cx.unpack_new(&self.shape, &mut input);
@@ -231,12 +206,6 @@ impl Segment {
     /// Writes a value to the expansion, and says whether it may differ from what the parent has at `old`.
     #[inline(always)]
     pub fn append(&self, cx: &mut Context, value: Word, old: Range<usize>) -> bool {
-        if let Form::Int = self.shape.form {
-            let mut out = BitWriter::new(&mut cx.out.bytes);
-            out.put_natural(zigzag(value));
-            out.finish();
-            return true;
-        }
         let mut bytes = std::mem::take(&mut cx.out.bytes);
         let start = bytes.len();
         self.write(cx, value, &mut bytes);
@@ -248,10 +217,6 @@ impl Segment {
     fn write(&self, cx: &Context, value: Word, bytes: &mut Vec<u8>) {
         let start = bytes.len();
         let mut out = BitWriter::new(bytes);
-        if let Form::Int = self.shape.form {
-            out.put_natural(zigzag(value));
-            return out.finish();
-        }
         out.put(0, 1);
         cx.pack(value, &self.shape, &mut out);
         out.finish();

@@ -1,13 +1,15 @@
 //! Runs a compiled operation, and packs its successors as patched copies of the parent.
 use crate::code::{Code, Eval, GO_ON};
 use crate::context::Context;
+use crate::header::{Field, flip, pack_elsewhere};
 use crate::memo::{Footprint, Memo, Recall};
 use crate::pack::{BitWriter, eight_bytes};
 use crate::shape::Slot;
-use crate::state::{Segment, StateLayout, flip};
+use crate::state::{Segment, StateLayout};
 use crate::word::low_bits;
 use crate::{Action, Changed, Event, Gap, Stop, Successor};
 use bcheck_model::Span;
+use std::sync::Arc;
 
 /// An operation with more successors than this is not worth the room that remembering them takes.
 const MOST_REMEMBERED_SUCCESSORS: usize = 256;
@@ -27,6 +29,8 @@ pub struct Outcome {
     pub action: Action,
     /// The offset of each word of the header that has new fields.
     pub header: Vec<(usize, Vec<NewField>)>,
+    /// All the integers of the state, new or not.
+    pub integers: Arc<[Field]>,
     pub segments: Vec<NewSegment>,
     pub label: Label,
     pub may_repeat: bool,
@@ -35,8 +39,7 @@ pub struct Outcome {
 
 pub struct NewField {
     pub new: usize,
-    pub old: usize,
-    pub shift: u32,
+    pub field: Field,
     pub changed: Changed,
 }
 
@@ -78,6 +81,7 @@ impl Transition {
         }
     }
 
+    #[inline(never)]
     fn run_and_remember(
         &self,
         cx: &mut Context,
@@ -124,7 +128,7 @@ impl Transition {
         cx.out.bytes = bytes;
     }
 
-    #[inline]
+    #[inline(never)]
     fn replay(&self, cx: &mut Context, footprint: &Footprint, entry: &[u64]) {
         let (parent, out, mut at) = (&cx.parent, &mut cx.out, 1);
         for _ in 0..entry[0] {
@@ -211,7 +215,33 @@ impl Outcome {
     /// Copies the parent, but for the variables that have new values.
     #[inline(always)]
     fn pack_target(&self, cx: &mut Context) -> Changed {
-        let (start, mut copied, mut changed) = (cx.out.bytes.len(), 0, 0);
+        let start = cx.out.bytes.len();
+        let (copied, mut changed) = if self.segments.is_empty() { (0, 0) } else { self.pack_segments(cx) };
+        let (parent, bytes, words) = (&cx.parent, &mut cx.out.bytes, cx.words.as_slice());
+        // Eight more bytes come along, so that the header can be patched in whole words.
+        parent.copy(copied..parent.end + 8, bytes);
+        let (header, mut has_more) = (&mut bytes[start + parent.header..], parent.has_more);
+        for (byte, fields) in &self.header {
+            let mut flips = 0;
+            for NewField { new, field, changed: bit } in fields {
+                let (old, new) = (words[field.slot], words[*new]);
+                flips |= (field.encode(old) ^ field.encode(new)) << field.shift;
+                has_more |= field.is_elsewhere(field.encode(new));
+                changed |= if old != new { *bit } else { 0 };
+            }
+            flip(header, *byte, flips);
+        }
+        bytes.truncate(bytes.len() - 8);
+        if has_more {
+            self.pack_more(cx);
+        }
+        changed
+    }
+
+    /// Goes as far as the last segment that is new, and returns how much of the parent that covers.
+    #[inline(never)]
+    fn pack_segments(&self, cx: &mut Context) -> (usize, Changed) {
+        let (mut copied, mut changed) = (0, 0);
         for NewSegment { new, segment, position, changed: bit } in &self.segments {
             let (width, old) = (segment.shape.width(), cx.parent.bounds[*position]..cx.parent.bounds[*position + 1]);
             let value = cx.load(*new, width);
@@ -224,23 +254,23 @@ impl Outcome {
                 changed |= bit;
             }
         }
-        let (parent, bytes) = (&cx.parent, &mut cx.out.bytes);
-        // The parent's padding comes along, so that the header can be patched in whole words.
-        parent.copy(copied..parent.end + 8, bytes);
-        for (byte, fields) in &self.header {
-            let mut flips = 0;
-            for field in fields {
-                let difference = (cx.words[field.new] ^ cx.words[field.old]) as u64;
-                flips |= difference << field.shift;
-                changed |= if difference != 0 { field.changed } else { 0 };
-            }
-            flip(bytes, start + parent.header + byte, flips);
-        }
-        bytes.truncate(bytes.len() - 8);
-        changed
+        (copied, changed)
+    }
+
+    #[cold]
+    fn pack_more(&self, cx: &mut Context) {
+        let new =
+            |field: &Field| self.header.iter().flat_map(|(_, fields)| fields).find(|new| new.field.slot == field.slot);
+        pack_elsewhere(
+            &self.integers,
+            |field| cx.words[new(field).map_or(field.slot, |new| new.new)],
+            &mut cx.out.bytes,
+        );
+        cx.remarks += 1;
     }
 }
 
+#[inline(never)]
 fn pack_label(cx: &mut Context, values: &[Slot]) {
     let mut bytes = std::mem::take(&mut cx.out.bytes);
     let mut out = BitWriter::new(&mut bytes);

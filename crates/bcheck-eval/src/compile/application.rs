@@ -106,17 +106,23 @@ impl Compiler<'_> {
         }
         let pair = shape.element().clone();
         let (width, left) = (pair.width(), pair.parts()[0].width());
+        let search =
+            move |cx: &Context, run: Run, argument: Word| match cx.rows_at(run, &pair, cx.view(&argument, left)) {
+                rows if rows.len() == 1 => Ok(run.row(rows.start, width)),
+                rows => Err(complaint.about(cx, argument, rows.len())),
+            };
         function.with(argument, move |cx, function, argument| {
             let run = Run(function);
             let row = if run.is_known_sequence() && (argument.wrapping_sub(1) as usize) < run.len() {
-                argument as usize - 1
+                run.row(argument as usize - 1, width)
+            } else if left == 1
+                && let Some(row) = cx.guess_point(run, width, argument)
+            {
+                row
             } else {
-                match cx.rows_at(run, &pair, cx.view(&argument, left)) {
-                    rows if rows.len() == 1 => rows.start,
-                    rows => return Err(complaint.about(cx, argument, rows.len())),
-                }
+                search(cx, run, argument)?
             };
-            Ok(cx.load(run.row(row, width) + left, width - left))
+            Ok(cx.load(row + left, width - left))
         })
     }
 

@@ -2,6 +2,7 @@
 mod application; // f(x), also of functions that are never built.
 mod arithmetic; // Integers, reals and fractions.
 mod binder; // Quantifiers, comprehensions, sums and the like.
+mod bounds; // What a predicate says of the range of an integer.
 mod chain; // Steps that pass solutions on to a continuation.
 mod chance; // Draws and rewards.
 mod combination; // The loops over subsets, functions and sequences.

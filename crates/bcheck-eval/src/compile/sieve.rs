@@ -1,9 +1,10 @@
 use super::Compiler;
+use super::bounds::Bounds;
 use crate::context::Context;
 use crate::shape::Form;
 use crate::state::{StateLayout, Variable};
-use crate::word::{Word, is_small, low_bits};
-use bcheck_model::{Kind, Op, Term};
+use crate::word::{Word, low_bits};
+use bcheck_model::{Kind, Term};
 use bcheck_solve::Facts;
 
 const MOST_TABLE_ROWS: usize = 64;
@@ -64,8 +65,8 @@ impl Sieve {
         let (Some(name), None) = (open.next(), open.next()) else { return None };
         let variable = &layout.variables[*layout.positions.get(name)?];
         if let Form::Int = variable.shape.form {
-            let (low, high, inside) = interval(conjunct, compiler).filter(|(low, high, _)| low <= high)?;
-            let (slot, distance) = (variable.slot, high.abs_diff(low));
+            let (_, Bounds { range, inside }) = compiler.bounds(conjunct).filter(|(_, it)| !it.range.is_empty())?;
+            let (slot, low, distance) = (variable.slot, *range.start(), range.end().abs_diff(*range.start()));
             let same = self
                 .intervals
                 .iter()
@@ -85,27 +86,6 @@ impl Sieve {
         self.tables[position].1.iter_mut().zip(truths).filter(|(_, holds)| !holds).for_each(|(row, _)| *row &= !bit);
         Some(())
     }
-}
-
-/// The ends of an interval, and whether the predicate says that its one variable is inside it or outside.
-fn interval(predicate: &Term, facts: &dyn Facts) -> Option<(Word, Word, bool)> {
-    let constant = |term: &Term| facts.integer(term).filter(|value| is_small(*value) && is_small(value.abs() + 1));
-    let is_variable = |term: &Term| term.as_name().is_some() && facts.integer(term).is_none();
-    let (op, operands) = predicate.as_op()?;
-    let strict = Word::from(op == Op::Less);
-    let (low, high) = match (op, operands) {
-        (Op::Not, [inner]) => return interval(inner, facts).map(|(low, high, inside)| (low, high, !inside)),
-        (Op::Equal, [a, b] | [b, a]) if is_variable(a) => (constant(b)?, constant(b)?),
-        (Op::Less | Op::LessEqual, [a, b]) if is_variable(a) => (Word::MIN, constant(b)? - strict),
-        (Op::Less | Op::LessEqual, [a, b]) if is_variable(b) => (constant(a)? + strict, Word::MAX),
-        (Op::Member, [a, set]) if is_variable(a) => match set.as_op()? {
-            (Op::Interval, [low, high]) => (constant(low)?, constant(high)?),
-            (Op::From, [low]) => (constant(low)?, Word::MAX),
-            _ => return None,
-        },
-        _ => return None,
-    };
-    Some((low, high, true))
 }
 
 /// The truth of a predicate for each value of a variable, if these are few and it is defined for all.

@@ -39,7 +39,15 @@ impl Compiler<'_> {
                 label.push(this.in_slot(&mut chain, output));
             }
             let (label, may_repeat) = (compact(label), this.level != level);
-            let mut outcome = Outcome { action, header: Vec::new(), segments: Vec::new(), label, may_repeat, trees };
+            let mut outcome = Outcome {
+                action,
+                header: Vec::new(),
+                integers: layout.integers.clone(),
+                segments: Vec::new(),
+                label,
+                may_repeat,
+                trees,
+            };
             written.into_iter().for_each(|position| this.patch(&mut chain, &mut outcome, position, layout));
             let segments = outcome.segments.iter().map(|segment| segment.position).collect();
             let emit = Code::new(move |cx| outcome.emit(cx));
@@ -93,8 +101,8 @@ impl Compiler<'_> {
                 });
             }
             Place::Fields(ref fields) => {
-                for (new, field) in (new..).zip(&layout.fields[fields.clone()]) {
-                    let patch = NewField { new, old: field.slot, shift: field.shift, changed };
+                for (new, field) in (new..).zip(&layout.header.fields[fields.clone()]) {
+                    let patch = NewField { new, field: *field, changed };
                     match outcome.header.iter_mut().find(|(byte, _)| *byte == field.byte) {
                         Some((_, patches)) => patches.push(patch),
                         None => outcome.header.push((field.byte, vec![patch])),

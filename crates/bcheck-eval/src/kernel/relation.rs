@@ -2,13 +2,12 @@ use super::order::partition_point;
 use crate::Stop;
 use crate::context::Context;
 use crate::shape::{Form, Shape};
-use crate::word::{Run, Word};
+use crate::word::{Run, Word, is_small};
 use bcheck_model::Span;
 use std::ops::Range;
 
 impl Context {
     /// The rows of a relation whose left side is `key`.
-    #[inline]
     pub fn rows_at(&self, relation: Run, pair: &Shape, key: &[Word]) -> Range<usize> {
         let first = self.lower_bound(relation, pair, key);
         let mut end = first;
@@ -16,6 +15,16 @@ impl Context {
             end += 1;
         }
         first..end
+    }
+
+    /// The address of the one row whose left side is the word `key`, if the left sides before it are consecutive.
+    #[inline(always)]
+    pub fn guess_point(&self, relation: Run, width: usize, key: Word) -> Option<usize> {
+        let rows = &self.words[relation.addresses(width)];
+        let at = (key.wrapping_sub(*rows.first()?) as usize).checked_mul(width)?;
+        let is_key = |at: usize| rows.get(at) == Some(&key);
+        (is_small(key) && is_key(at) && !is_key(at + width) && !is_key(at.wrapping_sub(width)))
+            .then_some(relation.start() + at)
     }
 
     /// The rows that start with an integer from `low` to `high`.
@@ -50,7 +59,11 @@ impl Context {
     #[inline]
     pub fn override_point(&mut self, relation: Run, pair: &Shape, left: Word, right: Word) -> Run {
         let (width, left_width) = (pair.width(), pair.parts()[0].width());
-        let rows = self.rows_at(relation, pair, self.view(&left, left_width));
+        let guess = self.guess_point(relation, width, left).filter(|_| left_width == 1);
+        let rows = match guess.map(|address| (address - relation.start()) / width) {
+            Some(row) => row..row + 1,
+            None => self.rows_at(relation, pair, self.view(&left, left_width)),
+        };
         let start = self.words.len();
         if rows.len() == 1 {
             self.work += relation.len() as u64 / 32;
