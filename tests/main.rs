@@ -5,6 +5,7 @@ mod check; // Counts, findings and traces.
 mod endings; // Limits, interrupts and failed writes.
 mod eval; // Formulas, and the prompt.
 mod find; // Goals.
+mod language; // Composition, refinement, freetypes and the library, by their counts.
 mod limits; // The stated limits on input.
 mod lint; // Many files, and how diagnostics are drawn.
 mod manual; // The examples of the README and docs/.

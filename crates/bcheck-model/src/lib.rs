@@ -21,6 +21,9 @@ mod term; // Typed expressions and predicates.
 mod text; // Types and terms as B text.
 mod types; // B's types.
 
+#[cfg(test)]
+mod tests;
+
 pub use bcheck_syntax::{Diagnostic, DiagnosticKind, Label, Severity, SourceMap, Span};
 pub use formula::{Defined, Reading, Typed, Vocabulary};
 pub use load::{Loaded, load, load_without_machine};

@@ -6,7 +6,7 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 
 /// Each line of a file has names, a colon, the types of their arguments, and after `->` their result: a type, in which
 /// `T` stands for any, or `predicate` or `substitution`. The names after a `!` are declared, but do not run.
-const FILES: [(&str, &str); 11] = [
+const FILES: [(&str, &str); 15] = [
     (
         "LibraryIO.def",
         "printf tprintf: STRING, T -> predicate
@@ -29,6 +29,7 @@ const FILES: [(&str, &str); 11] = [
         !CURRENT_FILE_POSITION: STRING, STRING -> INTEGER
         !SET_PREF: STRING, STRING -> predicate
         !EOF: STRING -> predicate
+        !EOF_STDIN: -> predicate
         !SEE SEEN: STRING -> substitution
         !ADD_ERROR: STRING, T -> substitution
         !ARGV: INTEGER -> STRING
@@ -89,6 +90,17 @@ const FILES: [(&str, &str); 11] = [
         "LibraryMeta.def",
         "!PROB_INFO_STR GET_PREF: STRING -> STRING\n!PROB_STATISTICS: STRING -> INTEGER\n!HISTORY: -> seq(STRING)",
     ),
+    (
+        "LibraryRegex.def",
+        "!REGEX_MATCH: STRING, STRING -> predicate
+        !IS_REGEX: STRING -> predicate
+        !REGEX_REPLACE: STRING, STRING, STRING -> STRING
+        !REGEX_SEARCH_STR: STRING, STRING -> STRING
+        !REGEX_SEARCH_ALL: STRING, STRING -> seq(STRING)",
+    ),
+    ("LibraryHash.def", "!HASH: T -> INTEGER\n!SHA_HASH: T -> seq(INTEGER)\n!SHA_HASH_HEX: T -> STRING"),
+    ("LibraryCSV.def", "!READ_CSV_STRINGS: STRING -> seq(seq(STRING))"),
+    ("LibraryXML.def", "!READ_XML: STRING, STRING -> seq(T)"),
     ("LibraryFiles.def", "!FILE_EXISTS DIRECTORY_EXISTS: STRING -> predicate"),
 ];
 
@@ -145,6 +157,7 @@ impl Declaration {
         let (name, result) = (self.name, self.result);
         let (parameters, types) = self.parameters();
         let (kind, ty, stand_in) = match result {
+            "predicate" if types.is_empty() => ("PREDICATE", "BOOL".into(), "btrue"),
             "predicate" => ("PREDICATE", types.join("*"), "btrue"),
             "substitution" => ("SUBSTITUTION", types.join("*"), "skip"),
             _ if types.is_empty() => ("FUNCTION", result.into(), "0"),

@@ -22,13 +22,23 @@ pub(crate) fn call(
     model: &Model,
 ) -> Result<Value, (StopKind, String)> {
     let call = Call { name: builtin.0, arguments, types, result, model };
-    let families = [general, numbers::integers, numbers::reals, strings::apply, trees::apply];
-    for family in families {
-        if let Some(value) = family(&call)? {
-            return Ok(value);
+    Some(call.run()?).filter(|value| fits(value, result)).ok_or_else(|| call.mistyped())
+}
+
+/// Whether a value has the form of a type. The elements of a set are alike, so one stands for all.
+fn fits(value: &Value, ty: &Type) -> bool {
+    match (value, ty) {
+        (Value::Bool(_), Type::Bool | Type::Pred) | (Value::Int(_), Type::Int) => true,
+        (Value::Real(_), Type::Real) | (Value::Str(_), Type::Str) => true,
+        (Value::Element(set, _), Type::Given(wanted)) => set == wanted,
+        (Value::Free(freetype, ..), Type::Free(wanted)) => freetype == wanted,
+        (Value::Pair(sides), Type::Pair(types)) => fits(&sides.0, &types.0) && fits(&sides.1, &types.1),
+        (Value::Record(values), Type::Record(fields)) => {
+            values.len() == fields.len() && values.iter().zip(fields.iter()).all(|(value, field)| fits(value, &field.1))
         }
+        (Value::Set(elements), Type::Set(ty)) => elements.first().is_none_or(|element| fits(element, ty)),
+        _ => false,
     }
-    Err((StopKind::Unsupported, format!("bcheck cannot run the external function {}", builtin.0)))
 }
 
 struct Call<'a> {
@@ -40,6 +50,15 @@ struct Call<'a> {
 }
 
 impl<'a> Call<'a> {
+    fn run(&self) -> Outcome {
+        for family in [general, numbers::integers, numbers::reals, strings::apply, trees::apply] {
+            if let Some(value) = family(self)? {
+                return Ok(value);
+            }
+        }
+        Err((StopKind::Unsupported, format!("bcheck cannot run the external function {}", self.name)))
+    }
+
     fn undefined(&self, why: &str) -> (StopKind, String) {
         (StopKind::Undefined, format!("{} is undefined: {why}", self.name))
     }
@@ -50,7 +69,7 @@ impl<'a> Call<'a> {
 
     /// Only a machine's own declaration, with other types than the library's, can lead here.
     fn mistyped(&self) -> (StopKind, String) {
-        (StopKind::Unsupported, format!("{} does not take these arguments", self.name))
+        (StopKind::Unsupported, format!("{} is declared with other types than those of the library", self.name))
     }
 
     fn value(&self, position: usize) -> Outcome<&'a Value> {

@@ -2,7 +2,8 @@ use super::*;
 
 fn apply(name: &'static str, arguments: &[Value]) -> Result<Value, StopKind> {
     let types = vec![Type::sequence(Type::Int); arguments.len()];
-    call(Builtin(name), arguments, &types, &Type::Int, &Model::default()).map_err(|(kind, _)| kind)
+    let call = Call { name, arguments, types: &types, result: &Type::Int, model: &Model::default() };
+    call.run().map_err(|(kind, _)| kind)
 }
 
 fn text(text: &str) -> Value {
@@ -68,4 +69,11 @@ fn trees_are_walked_in_each_order() {
     assert_eq!(apply("infix", &[apply("mirror", &tree).unwrap()]), Ok(numbers(&[5, 4, 3, 2, 1])));
     assert_eq!(apply("subtree", &[tree[0].clone(), numbers(&[1])]), Ok(inner));
     assert_eq!(apply("father", &[tree[0].clone(), numbers(&[1, 2])]), Ok(numbers(&[1])));
+}
+
+#[test]
+fn a_declaration_with_another_result_type_is_refused() {
+    let absolute = |result| call(Builtin("ABS"), &[Value::int(-2)], &[Type::Int], &result, &Model::default());
+    assert_eq!(absolute(Type::Int), Ok(Value::int(2)));
+    assert_eq!(absolute(Type::Str).map_err(|(kind, _)| kind), Err(StopKind::Unsupported));
 }

@@ -32,7 +32,8 @@ impl Composer<'_> {
         let given = self.fix_constants(outside, &scope);
         self.size_sets(outside, &given);
         self.model.scope = outside.scope.as_ref().and_then(|formula| self.read(formula, Type::Pred, &scope));
-        for name in self.instances[main].component.definitions.iter().map(|definition| &definition.name) {
+        let definitions = self.components.iter().rev().flat_map(|component| component.definitions.iter());
+        for name in definitions.map(|definition| &definition.name) {
             if ["ASSERT_LTL", "ASSERT_CTL"].iter().any(|prefix| name.text.starts_with(prefix)) {
                 self.journal.leave_unchecked(
                     "temporal",

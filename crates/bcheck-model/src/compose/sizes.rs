@@ -38,8 +38,8 @@ impl Composer<'_> {
         if deferred.is_empty() {
             return;
         }
-        let mut groups = pinnable(&self.model);
         let fixed = self.fix_sizes();
+        let mut groups = pinnable(&self.model);
         let bounds = Sizer::new(&self.model, fixed).bounds();
         let (mut named, mut equations) = (FxHashMap::default(), Vec::new());
         given.iter().for_each(|value| note_elements(value, &mut named));
@@ -70,11 +70,12 @@ impl Composer<'_> {
         let exactly = |size: u32| Bounds { least: size.into(), most: size.into() };
         let sets = (0..self.model.sets.len() as u32).map(SetId);
         let fixed: FxHashMap<SetId, Bounds> = sets.filter_map(|id| Some((id, exactly(self.given_size(id)?)))).collect();
-        let states_size = |card: &Term, size: &Term| {
-            size.as_int().is_some() && counted_set(card).is_some_and(|id| fixed.contains_key(&id))
+        let is_overruled = |card: &Term, size: &Term| {
+            let given = counted_set(card).and_then(|id| fixed.get(&id));
+            given.zip(size.as_int()).is_some_and(|(given, stated)| *stated != given.least.into())
         };
         self.model.properties.retain(|conjunct| match conjunct.term.as_op() {
-            Some((Op::Equal, [left, right])) => !states_size(left, right) && !states_size(right, left),
+            Some((Op::Equal, [left, right])) => !is_overruled(left, right) && !is_overruled(right, left),
             _ => true,
         });
         fixed

@@ -10,7 +10,7 @@ mod unify; // Types with unknown parts.
 
 use crate::journal::{Journal, error};
 use crate::scope::{Scope, Symbol};
-use crate::{Model, Name, Role, SourceMap, Span, Type};
+use crate::{Diagnostic, DiagnosticKind, Model, Name, Role, SourceMap, Span, Type};
 use bcheck_syntax::Definitions;
 use bcheck_syntax::ast::{Formula, Identifier, Machine};
 use pending::Pending;
@@ -117,6 +117,7 @@ impl<'a> Typer<'a> {
             if ty.is_none() && !is_quiet {
                 self.untyped(&declared);
             }
+            let ty = ty.filter(|ty| has_bearable_size(ty, &declared, self.journal));
             is_sound &= ty.is_some();
             let name = ty.map(|ty| Name::new(declared.text, ty, declared.role, declared.span));
             names.push((name, self.types.origin(declared.ty)));
@@ -142,6 +143,26 @@ impl<'a> Typer<'a> {
         };
         self.journal.report(error(message).at(declared.span, label).help(help));
     }
+}
+
+/// A few equations such as `b = (a, a)` make a type that no memory holds a value of.
+fn has_bearable_size(ty: &Type, declared: &Declared, journal: &mut Journal) -> bool {
+    const MOST_PARTS: usize = 10_000;
+    let (mut parts, mut waiting) = (0, vec![ty]);
+    while let Some(part) = waiting.pop().filter(|_| parts <= MOST_PARTS) {
+        parts += 1;
+        match part {
+            Type::Set(element) => waiting.push(element),
+            Type::Pair(sides) => waiting.extend([&sides.0, &sides.1]),
+            Type::Record(fields) => waiting.extend(fields.iter().map(|(_, field)| field)),
+            _ => {}
+        }
+    }
+    if parts > MOST_PARTS && journal.errors() == 0 {
+        let message = format!("the type of `{}` has more than {MOST_PARTS} parts", declared.text);
+        journal.report(Diagnostic::error(DiagnosticKind::Limit, message).at(declared.span, "declared here"));
+    }
+    parts <= MOST_PARTS
 }
 
 impl Typing {

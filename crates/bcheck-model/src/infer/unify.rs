@@ -1,6 +1,6 @@
 //! Types with unknown parts, and their unification.
 use crate::{Model, Span, Type};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
 
 /// A position in [`Types`].
@@ -169,16 +169,21 @@ impl Types {
         true
     }
 
-    pub(super) fn occurs(&mut self, open: Ty, ty: Ty) -> bool {
-        if self.resolved(ty).is_some() {
-            return false;
+    fn occurs(&mut self, open: Ty, ty: Ty) -> bool {
+        // Types share their parts, so each part is visited once.
+        let (mut seen, mut waiting) = (FxHashSet::default(), Vec::new());
+        waiting.extend(self.resolved(ty).is_none().then_some(ty));
+        while let Some(part) = waiting.pop() {
+            let part = self.root(part);
+            match self.node(part) {
+                _ if !seen.insert(part) => {}
+                Node::Set(element) => waiting.push(element),
+                Node::Pair(left, right) => waiting.extend([left, right]),
+                Node::Record(fields) => waiting.extend(fields.iter().map(|(_, field)| *field)),
+                _ => {}
+            }
         }
-        match self.node(ty) {
-            Node::Set(element) => self.occurs(open, element),
-            Node::Pair(left, right) => self.occurs(open, left) || self.occurs(open, right),
-            Node::Record(fields) => fields.iter().any(|(_, field)| self.occurs(open, *field)),
-            _ => self.root(ty) == self.root(open),
-        }
+        seen.contains(&open)
     }
 
     /// The type, if no part of it is open or in error.
@@ -209,16 +214,32 @@ impl Types {
 
     /// The type as B text, with `?` for what is open.
     pub fn text(&mut self, ty: Ty, model: &Model) -> String {
+        self.clipped_text(ty, model, &mut 200)
+    }
+
+    fn clipped_text(&mut self, ty: Ty, model: &Model, parts_left: &mut usize) -> String {
+        let Some(rest) = parts_left.checked_sub(1) else { return "...".into() };
+        *parts_left = rest;
         match self.view(ty) {
             Node::Error | Node::Open | Node::Link(_) => "?".into(),
             Node::Known(atom) => atom.text(model),
-            Node::Set(element) => format!("POW({})", self.text(element, model)),
+            Node::Set(element) => format!("POW({})", self.clipped_text(element, model, parts_left)),
             Node::Pair(left, right) if matches!(self.view(right), Node::Pair(..)) => {
-                format!("{}*({})", self.text(left, model), self.text(right, model))
+                format!(
+                    "{}*({})",
+                    self.clipped_text(left, model, parts_left),
+                    self.clipped_text(right, model, parts_left)
+                )
             }
-            Node::Pair(left, right) => format!("{}*{}", self.text(left, model), self.text(right, model)),
+            Node::Pair(left, right) => format!(
+                "{}*{}",
+                self.clipped_text(left, model, parts_left),
+                self.clipped_text(right, model, parts_left)
+            ),
             Node::Record(fields) => {
-                let fields = fields.iter().map(|(name, field)| format!("{name}:{}", self.text(*field, model)));
+                let fields = fields
+                    .iter()
+                    .map(|(name, field)| format!("{name}:{}", self.clipped_text(*field, model, parts_left)));
                 format!("struct({})", fields.collect::<Vec<_>>().join(","))
             }
         }
