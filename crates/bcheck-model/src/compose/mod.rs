@@ -19,6 +19,7 @@ use crate::lower::Lowering;
 use crate::preferences::Preferences;
 use crate::scope::{Entry, Routine, Scope, Symbol};
 use crate::{Conjunct, Model, Name, Op, Settings, SourceMap, Span, Subst, Term};
+use bcheck_syntax::SourceFile;
 use bcheck_syntax::ast::{Formula, Machine, ReferenceKind};
 use references::Argument;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -173,15 +174,22 @@ impl<'a> Composer<'a> {
             let own = self.label(term);
             match term.as_op() {
                 Some((Op::And, operands)) => {
-                    // A label at the start of a conjunction is that of its first conjunct.
+                    // A label at the start of a conjunction is that of its first conjunct, unless a bracket comes between.
                     let first = operands.first().and_then(|first| self.source_map.label(first.span()));
-                    let label = own.filter(|_| first != own).or(outer);
+                    let label = own.filter(|_| first != own || self.follows_bracket(term.span())).or(outer);
                     waiting.extend(operands.iter().rev().map(|operand| (operand, label)));
                 }
                 _ => conjuncts.push(instance.conjunct(term.clone(), own.or(outer))),
             }
         }
         conjuncts
+    }
+
+    fn follows_bracket(&self, span: Span) -> bool {
+        let before = |file: &Arc<SourceFile>| {
+            file.text_of(Span { start: file.start, end: span.start, ..span }).trim_end().ends_with('(')
+        };
+        self.source_map.file(span).is_some_and(before)
     }
 
     fn label(&self, term: &Term) -> Option<&'a str> {

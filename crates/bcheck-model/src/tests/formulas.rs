@@ -35,7 +35,7 @@ fn printed_terms_read_back_as_they_were() {
         "1 - (2 - 3) * (-4) ** 2 mod 5",
         "{1 |-> (2 |-> 3)} : NATURAL --> INTEGER * INTEGER",
         "({1 |-> 2} ; {2 |-> 3})~[{3}] <<: (1..4) - {2}",
-        "!(x,y).((x : BOOL & y : BOOL) => #z.(z = x |-> y))",
+        "!(x,y).(x : BOOL & y : BOOL => #z.(z = x |-> y))",
         "SIGMA(x).(x : 1..3 | %y.(y : 1..x | y)(1))",
         "rec(a:\"x\\\"\\n\", b:[1.5] <- 2.0)'a",
         "LET a BE a = 1 IN IF a < 2 THEN {(b).b : 1..a | b} ELSE {} END END",
