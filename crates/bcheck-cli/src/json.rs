@@ -76,6 +76,10 @@ fn finding(finding: &Finding, map: &SourceMap) -> Value {
     value["constants"] = bindings(&finding.trace.constants);
     value["trace"] = steps(&finding.trace);
     value["step"] = json!(finding.step);
+    if let Some(conflict) = &finding.conflict {
+        let conjuncts = conflict.conjuncts.iter().map(|(text, span)| located(json!({"formula": text}), *span, map));
+        value["conflict"] = json!({"minimal": conflict.is_minimal, "conjuncts": conjuncts.collect::<Vec<_>>()});
+    }
     value["attempt"] = json!(finding.attempt.as_ref().map(|attempt| {
         let operation = match &attempt.action {
             SavedAction::Setup => "SETUP_CONSTANTS",

@@ -1,5 +1,5 @@
 use crate::Unchecked;
-use crate::explain::{Disabled, Reason};
+use crate::explain::{Conflict, Disabled, Reason};
 use crate::replay::SavedStep;
 use bcheck_syntax::{Diagnostic, Severity, SourceMap, Span};
 
@@ -82,6 +82,8 @@ pub struct Finding {
     pub reason: Option<Reason>,
     /// For a deadlock, what blocks each operation.
     pub disabled: Vec<Disabled>,
+    /// Where there is no initial state, the conjuncts that rule it out.
+    pub conflict: Option<Conflict>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -212,8 +214,8 @@ impl Finding {
     /// With no place and an empty trace.
     pub fn new(kind: FindingKind, message: impl Into<String>) -> Finding {
         let (message, label, trace) = (message.into(), String::new(), Trace::default());
-        let (attempt, step, reason, disabled) = (None, None, None, Vec::new());
-        Finding { kind, message, span: Span::NONE, label, help: None, trace, attempt, step, reason, disabled }
+        let (attempt, step, reason, disabled, conflict) = (None, None, None, Vec::new(), None);
+        Finding { kind, message, span: Span::NONE, label, help: None, trace, attempt, step, reason, disabled, conflict }
     }
 
     pub fn at(self, span: Span, label: impl Into<String>) -> Finding {

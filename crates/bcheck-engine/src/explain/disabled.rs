@@ -52,6 +52,10 @@ impl Explainer<'_> {
 
     /// Why no values of `names` satisfy a condition: the first conjunct that none of those so far can meet.
     pub fn why_no_solution(&mut self, names: &[Name], condition: &Term) -> Option<Reason> {
+        if let Some(mut conflicts) = self.conflicts.take() {
+            conflicts.push(self.conflict(names, condition));
+            self.conflicts = Some(conflicts);
+        }
         let conjuncts = condition.conjuncts();
         let is_closed = |conjunct: &&Term| !names.iter().any(|name| conjunct.mentions(name));
         if let Some(plain) = conjuncts.iter().filter(is_closed).find(|conjunct| self.holds(conjunct) == Some(false)) {

@@ -42,8 +42,12 @@ pub(crate) fn deadlock(program: &Program, sources: &SourceMap, worker: &mut Work
 pub(crate) fn no_initial_state(program: &Program, sources: &SourceMap, valuation: Option<&[u8]>) -> Finding {
     let mut finding = finding::no_initial_state(program.model(), valuation.is_some());
     let mut worker = program.worker();
+    worker.limit_work(Some(super::conflict::WORK_FOR_A_QUESTION));
     let mut explainer = Explainer::new(program, sources, &mut worker, valuation.unwrap_or_default());
+    explainer.conflicts = Some(Vec::new());
     let explanation = explainer.no_initial_state(valuation.is_some());
+    // Where several branches are blocked, the conflict in one of them is not the whole story.
+    finding.conflict = explainer.conflicts.filter(|conflicts| conflicts.len() == 1).and_then(|mut only| only.pop());
     if let Some(reason) = explanation.reason.as_ref().filter(|reason| reason.span != Span::NONE) {
         finding.span = reason.span;
     }
@@ -60,6 +64,7 @@ impl Finding {
     /// The reason, or each operation's, in words.
     pub fn why(&self) -> Vec<super::Line> {
         let mut lines = self.reason.as_ref().map_or_else(Vec::new, super::Reason::lines);
+        lines.extend(self.conflict.iter().flat_map(super::Conflict::lines));
         lines.extend(self.disabled.iter().flat_map(super::Disabled::lines));
         lines
     }

@@ -2,12 +2,15 @@
 //!
 //! Every fact comes from the one evaluator, which is asked about smaller and smaller parts of a formula. A part that it
 //! cannot decide is left out: an explanation may be short, but is never a guess.
+mod conflict; // A minimal set of conjuncts without a solution.
 mod disabled; // The guard that blocks an operation, and the conjunct that no values satisfy.
 mod fault; // Follows a step to the place where it goes wrong.
 pub(crate) mod findings; // Findings with their explanations.
 mod membership; // What keeps a value out of a set.
 mod predicate; // Descends to the parts that decide a predicate.
 mod undefined; // Finds the expression without a value, and the condition that would protect it.
+
+pub use conflict::Conflict;
 
 use bcheck_eval::{Program, Stop, Value, Worker};
 use bcheck_model::{Kind, Model, Name, Op, Span, Term, Type};
@@ -166,11 +169,14 @@ pub(crate) struct Explainer<'a> {
     bindings: Vec<(Name, Value)>,
     /// The names whose values were lost on the way through a loop or a choice.
     lost: Vec<Name>,
+    /// If they are wanted, the conflict in each condition that was explained as having no solution.
+    conflicts: Option<Vec<Conflict>>,
 }
 
 impl<'a> Explainer<'a> {
     pub fn new(program: &'a Program, sources: &'a SourceMap, worker: &'a mut Worker, state: &'a [u8]) -> Self {
-        Explainer { program, model: program.model(), sources, worker, state, bindings: Vec::new(), lost: Vec::new() }
+        let (bindings, lost) = (Vec::new(), Vec::new());
+        Explainer { program, model: program.model(), sources, worker, state, bindings, lost, conflicts: None }
     }
 
     /// Runs `inside` with values for some more names. Whatever it binds or loses is forgotten afterwards.

@@ -265,4 +265,8 @@ impl Host for Evaluator<'_> {
     fn window(&self) -> u64 {
         self.compiler.cx.shared.options.window
     }
+
+    fn is_lenient(&self) -> bool {
+        matches!(self.problem.rescue, Rescue::Lenient)
+    }
 }

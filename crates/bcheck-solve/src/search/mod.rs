@@ -37,9 +37,7 @@ pub trait Host {
     fn window(&self) -> u64;
 
     /// ProB's habit: an undefined conjunct is false, so candidates that make it so need not be offered.
-    fn is_lenient(&self) -> bool {
-        false
-    }
+    fn is_lenient(&self) -> bool;
 }
 
 #[derive(Clone, Debug, PartialEq)]
