@@ -12,4 +12,5 @@ mod manual; // The examples of the README and docs/.
 mod mutation; // Damaged machines.
 mod probcli; // ProB's command line.
 mod saved; // Encodings, line ends and odd files.
+mod solving; // Puzzles, and conjuncts that conflict.
 mod usage; // The command line itself.

@@ -11,6 +11,8 @@ pub struct Plan {
     /// The steps may be slow or meet a window where [`crate::search`] would not. They then run first on a small
     /// budget, and the search takes over if that is spent or a window cut them short.
     pub worth_searching: bool,
+    /// About how many candidates the steps go through; infinite if they need a window.
+    pub candidates: f64,
 }
 
 #[derive(Clone, Debug)]

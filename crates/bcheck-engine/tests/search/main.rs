@@ -123,6 +123,7 @@ fn only_solutions_are_offered_where_everything_has_an_encoding() {
 fn propagation_bounds_unknowns_over_all_integers() {
     assert_eq!(offers("x * x = 10 ** 12"), ("complete", 2));
     assert_eq!(offers("x > 0 & y > 0 & x * y = 2 ** 20"), ("complete", 21));
+    assert_eq!(offers("{x, x + 1} = low..high & x : 0..4"), ("complete", 5));
     assert_eq!(offers("x / 7 = -(10 ** 15)"), ("complete", 7));
     assert_eq!(offers("x : 1000..1002 or x : 5000..5001"), ("complete", 5));
     assert_eq!(offers("s <: NATURAL & card(s) = 3 & min(s) = 500 & max(s) < 505"), ("complete", 6));
@@ -138,6 +139,7 @@ fn a_cycle_of_inequalities_is_refuted_without_creeping() {
 fn pigeons_are_counted() {
     assert_eq!(offers("f : 1..60 >-> 1..59"), ("complete", 0));
     assert_eq!(offers("f : 1..59 -->> 1..60"), ("complete", 0));
+    assert_eq!(offers("f : 1..20 --> 1..19 & !(i,j).(i : 1..20 & j : i+1..20 => f(i) /= f(j))"), ("complete", 0));
 }
 
 #[test]
@@ -149,6 +151,8 @@ fn an_impossible_part_is_not_searched_again_for_each_value_of_the_rest() {
 #[test]
 fn a_function_may_be_defined_point_by_point_with_large_values() {
     assert_eq!(offers("f : 0..99 --> INTEGER & f(0) = 1 & !i.(i : 1..99 => f(i) = i * f(i-1))"), ("complete", 1));
+    let doubling = "f : 0..99 --> INTEGER & top = f(99) & f(0) = 1 & !i.(i : 1..99 => f(i) = f(i-1) + f(i-1))";
+    assert_eq!(offers(doubling), ("complete", 1));
 }
 
 #[test]

@@ -19,7 +19,7 @@ impl Compiler<'_> {
         if !plan.may_repeat && !plan.worth_searching {
             return self.steps(chain, &plan.steps, None);
         }
-        let search = plan.worth_searching.then_some(&predicate);
+        let search = plan.worth_searching.then_some((&predicate, plan.candidates));
         self.gated(chain, &unknowns, true, search, |this, plain, slots| this.steps(plain, &plan.steps, Some(slots)));
     }
 
@@ -42,7 +42,7 @@ impl Compiler<'_> {
         if !worth_searching {
             return plain(self, chain);
         }
-        self.gated(chain, &unknowns, false, Some(&whole), |this, chain, _| plain(this, chain));
+        self.gated(chain, &unknowns, false, Some((&whole, plan.candidates)), |this, chain, _| plain(this, chain));
     }
 
     fn may_be_long(&self, step: &Step) -> bool {

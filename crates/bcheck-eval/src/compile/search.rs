@@ -15,11 +15,18 @@ use std::sync::Arc;
 const PLAIN_WORK: u64 = 100_000;
 const WORK_FOR_A_SOLUTION: u64 = 200;
 
+/// Where propagation prunes little, plain enumeration is many times faster. So a plan with no more candidates than this
+/// takes turns with the search, each turn longer than the last.
+const MOST_CANDIDATES: f64 = 1e9;
+const SHORTEST_TURN: u64 = 2_000_000;
+
 /// A predicate with its unknowns, and all that is needed to search for its solutions at run time.
 struct Problem {
     unknowns: Vec<Name>,
     slots: Vec<Slot>,
     predicate: Term,
+    /// The work that the search may do before the plain plan has another turn.
+    first_turn: u64,
     scope: Scope,
     rescue: Rescue,
     /// That of the continuation.
@@ -28,13 +35,14 @@ struct Problem {
 
 impl Compiler<'_> {
     /// Runs a plain plan through a gate that drops repeats if they are to be `distinct`. If the plan is too slow or
-    /// meets a window, the solutions of `search` go through the same gate.
+    /// meets a window, the solutions of the predicate in `search` go through the same gate. Beside that predicate stands
+    /// the plan's estimate of its candidates.
     pub(super) fn gated(
         &mut self,
         chain: &mut Chain,
         unknowns: &[Name],
         distinct: bool,
-        search: Option<&Term>,
+        search: Option<(&Term, f64)>,
         plan: impl FnOnce(&mut Self, &mut Chain, &mut SharedSlots),
     ) {
         let shapes: Vec<Arc<Shape>> = unknowns.iter().map(|unknown| self.shape(unknown.ty())).collect();
@@ -49,7 +57,8 @@ impl Compiler<'_> {
         let level = self.enter_level();
         unknowns.iter().for_each(|unknown| self.bind_slot(unknown, shared[unknown]));
         let rescue = plain.rescue.clone();
-        let problem = search.map(|predicate| Problem {
+        let problem = search.map(|(predicate, candidates)| Problem {
+            first_turn: if candidates > MOST_CANDIDATES { u64::MAX } else { SHORTEST_TURN.max(4 * candidates as u64) },
             unknowns: unknowns.to_vec(),
             slots: slots.clone(),
             predicate: predicate.clone(),
@@ -124,29 +133,52 @@ fn gate(frame_slot: usize, key: Option<Vec<Slot>>, level: Level, next: Code) -> 
 
 impl Problem {
     fn solve(&self, cx: &mut Context, frame: usize, plain: &Code, gate: &Code) -> Eval {
-        set_own_deadline(cx, frame, cx.work + PLAIN_WORK);
-        let first = plain.eval(cx);
-        set_own_deadline(cx, frame, u64::MAX);
-        let is_finished = match &first {
-            Ok(GO_ON) if cx.cut.is_some() => true,
-            Err(stop) if stop.kind() == StopKind::Spent && cx.work < cx.deadline() => false,
-            _ => return first,
-        };
-        let (plain_cut, mark) = (cx.cut.take(), cx.words.len());
-        let (searched, ending) = {
+        let (mut plain_turn, mut search_turn) = (PLAIN_WORK, self.first_turn);
+        loop {
+            let is_finished = match take_turn(cx, frame, plain_turn, |cx| plain.eval(cx)) {
+                Some(Ok(GO_ON)) if cx.cut.is_some() => true,
+                Some(answer) => return answer,
+                None => false,
+            };
+            let plain_cut = cx.cut.take();
+            let mut searched = None;
+            let work = if is_finished { u64::MAX } else { search_turn };
+            match (take_turn(cx, frame, work, |cx| self.search(cx, gate, &mut searched)), searched) {
+                (None, _) => {
+                    cx.cut = None;
+                    (plain_turn, search_turn) = (search_turn, search_turn.saturating_mul(4));
+                    continue;
+                }
+                (Some(ending), None) => return ending,
+                (_, Some(Searched::Complete)) => {}
+                (_, Some(Searched::Window(name))) => cx.cut_short(|| unbounded(&name)),
+                (_, Some(Searched::Declined)) if is_finished => cx.cut = plain_cut,
+                (_, Some(Searched::Declined)) => return plain.eval(cx),
+            }
+            return Ok(GO_ON);
+        }
+    }
+
+    /// Sets `searched` unless the search is halted.
+    fn search(&self, cx: &mut Context, gate: &Code, searched: &mut Option<Searched>) -> Eval {
+        let mark = cx.words.len();
+        let ending = {
             let mut host = Evaluator::new(cx, self, gate)?;
-            (bcheck_solve::search(&self.unknowns, &self.predicate, &mut host), host.ending)
+            *searched = bcheck_solve::search(&self.unknowns, &self.predicate, &mut host).ok();
+            host.ending
         };
         cx.release(mark, self.level.depth);
-        match searched {
-            Err(Halted) => return ending,
-            Ok(Searched::Complete) => {}
-            Ok(Searched::Window(name)) => cx.cut_short(|| unbounded(&name)),
-            Ok(Searched::Declined) if is_finished => cx.cut = plain_cut,
-            Ok(Searched::Declined) => return plain.eval(cx),
-        }
-        Ok(GO_ON)
+        ending
     }
+}
+
+/// `None` if `run` has used up the work of its turn.
+fn take_turn(cx: &mut Context, frame: usize, work: u64, run: impl FnOnce(&mut Context) -> Eval) -> Option<Eval> {
+    set_own_deadline(cx, frame, cx.work.saturating_add(work));
+    let answer = run(cx);
+    set_own_deadline(cx, frame, u64::MAX);
+    let is_over = answer.as_ref().is_err_and(|stop| stop.kind() == StopKind::Spent && cx.work < cx.deadline());
+    (!is_over).then_some(answer)
 }
 
 /// Compiles the terms that the search asks about, in a scope where every name around it is a known constant.

@@ -30,7 +30,8 @@ pub fn plan(unknowns: &[Name], predicate: &Term, exists: bool, facts: &dyn Facts
     let (survey, fuel) = (Survey::new(facts), Fuel::default());
     let mode = Mode { exists, any_order: facts.any_order(), outermost: true, protection_depth: 0 };
     let planner = Planner::solving(unknowns, predicate, mode, &survey, &fuel);
-    Plan { steps: planner.steps, may_repeat: planner.may_repeat, worth_searching: planner.worth_searching }
+    let Planner { steps, may_repeat, worth_searching, work, .. } = planner;
+    Plan { steps, may_repeat, worth_searching, candidates: work }
 }
 
 /// About how many candidates a plan for all the solutions goes through; infinite if it needs a window.

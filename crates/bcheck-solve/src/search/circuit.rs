@@ -182,14 +182,35 @@ impl Circuit {
         lit
     }
 
-    /// States that two sums differ. Unlike the rest here, this is a constraint.
-    pub fn require_different(&mut self, left: &Sum, right: &Sum) -> Option<()> {
-        let gap = self.reduced(&left.minus(right)?);
+    /// States that no two of the sums are equal. Unlike the rest here, this is a constraint.
+    pub fn require_all_different(&mut self, sums: &[Sum]) -> Option<()> {
+        let shifted: Vec<_> = sums.iter().map(|sum| self.as_shifted(sum)).collect();
+        for (first, second) in (0..sums.len()).flat_map(|second| (0..second).map(move |first| (first, second))) {
+            match (shifted[first], shifted[second]) {
+                (Some((x, x_offset)), Some((y, y_offset))) if x.positive() != y.positive() => {
+                    self.engine.add_disequality(x, x_offset - y_offset, y);
+                }
+                _ => self.require_nonzero(&sums[first].minus(&sums[second])?)?,
+            }
+        }
+        Some(())
+    }
+
+    /// A sum of a moderate range as a variable plus a constant.
+    fn as_shifted(&mut self, sum: &Sum) -> Option<(Var, i64)> {
+        let sum = self.reduced(sum);
+        let (low, high) = self.bounds(&sum);
+        let is_plain = !sum.terms.is_empty() && common_divisor(&sum) == 1 && -(1 << 40) < low && high < 1 << 40;
+        (is_plain && high - low < 1 << 20).then(|| (self.factored(&sum).1, sum.constant))
+    }
+
+    fn require_nonzero(&mut self, gap: &Sum) -> Option<()> {
+        let gap = self.reduced(gap);
         match as_offset(&gap).filter(|&(x, _, y)| self.engine.width(x).max(self.engine.width(y)) < 1 << 20) {
             Some((x, offset, y)) => self.engine.add_disequality(x, offset, y),
             None => {
-                let same = self.equal(left, right)?;
-                self.engine.add_clause([!same]);
+                let zero = self.equal(&gap, &Sum::default())?;
+                self.engine.add_clause([!zero]);
             }
         }
         Some(())

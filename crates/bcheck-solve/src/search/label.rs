@@ -70,7 +70,8 @@ enum Step {
 
 impl Labelling {
     /// A search for the values of the targets, each given with the unknown to blame for a window.
-    pub fn new(problem: Problem, targets: &[(Name, Form)], width: u64) -> Labelling {
+    pub fn new(mut problem: Problem, targets: &[(Name, Form)], width: u64) -> Labelling {
+        problem.circuit.engine.count_pigeons();
         let mut candidates = Vec::new();
         for (owner, (_, form)) in targets.iter().enumerate() {
             problem.legend.variables(form, &mut Vec::new(), &mut |var, when| {
@@ -318,6 +319,10 @@ impl Labelling {
         match best {
             None => Step::Solution,
             Some((var, owner)) if self.is_unbounded(var) => self.narrow_to_window(var, owner),
+            // Every other pair of restarts tries the greatest values first, and so fills sets that the others leave empty.
+            Some((var, _)) if self.restarts % 4 >= 2 && self.windows.is_empty() => {
+                Step::Decide(self.lower_part(-var), false)
+            }
             Some((var, _)) => Step::Decide(self.lower_part(var), false),
         }
     }

@@ -1,4 +1,6 @@
 use super::{Engine, LIMIT, Lit, Propagated, Var};
+use rustc_hash::FxHashSet;
+use std::collections::BTreeMap;
 
 /// The widest domain that gets a literal for each of its values.
 const SPELT_OUT: i64 = 256;
@@ -32,6 +34,43 @@ impl Engine {
             let entry = if from.is_negation() { (-to, -offset) } else { (to, offset) };
             self.variables[from.number()].differs.push(entry);
             self.spell_out(from.positive());
+        }
+    }
+
+    /// Finds groups of variables that all differ, however that was stated. With fewer values than variables there is no
+    /// solution, and with just as many, each value is taken.
+    pub fn count_pigeons(&mut self) {
+        let rivals = self.variables.iter().map(|variable| {
+            let is_plain = |entry: &&(Var, i64)| entry.1 == 0 && !variable.values.1.is_empty();
+            variable.differs.iter().filter(is_plain).map(|entry| entry.0).collect()
+        });
+        let rivals: Vec<FxHashSet<Var>> = rivals.collect();
+        let mut grouped = FxHashSet::default();
+        for first in (0..self.variables.len()).filter(|&number| !rivals[number].is_empty()).map(Var::numbered) {
+            if grouped.contains(&first) {
+                continue;
+            }
+            let mut group = vec![first];
+            for &(next, _) in &self.variables[first.number()].differs {
+                let is_new = !next.is_negation() && !group.contains(&next);
+                if is_new && group.iter().all(|member| rivals[next.number()].contains(member)) {
+                    group.push(next);
+                }
+            }
+            self.work += (group.len() * rivals[first.number()].len()) as u64;
+            let mut takers = BTreeMap::<i64, Vec<Lit>>::new();
+            for &var in &group {
+                for value in self.low(var)..=self.high(var) {
+                    if let Some(lit) = self.spelt(var, value).filter(|&lit| !self.holds(!lit)) {
+                        takers.entry(value).or_default().push(lit);
+                    }
+                }
+            }
+            self.refuted |= takers.len() < group.len();
+            if takers.len() == group.len() {
+                takers.into_values().for_each(|lits| self.add_clause(lits));
+            }
+            grouped.extend(group);
         }
     }
 

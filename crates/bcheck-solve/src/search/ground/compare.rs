@@ -164,13 +164,31 @@ impl Grounder<'_> {
     }
 
     /// Makes a variable stand for an integer beyond the engine's limit, if that is what an equation says.
-    pub(super) fn fix_large(&mut self, form: &Form, value: &Form) -> bool {
-        let (Form::Scalar(_, sum), Form::Known(known @ Value::Int(large))) = (form, value) else { return false };
+    pub(super) fn fix_large(&mut self, left: &Form, right: &Form) -> bool {
+        let ((Form::Scalar(_, sum), Form::Known(known @ Value::Int(large)))
+        | (Form::Known(known @ Value::Int(large)), Form::Scalar(_, sum))) = (left, right)
+        else {
+            return false;
+        };
         let ([(var, 1)], 0, None) = (&sum.terms[..], sum.constant, self.problem.legend.encode(known)) else {
             return false;
         };
         self.state([if *large > 0.into() { var.at_least(LIMIT) } else { var.at_most(-LIMIT) }]);
         self.problem.legend.large.insert(*var, large.clone());
         true
+    }
+
+    /// Carries such integers through the equations that were stated before they were known.
+    pub(super) fn spread_large(&mut self) -> Ground<()> {
+        let (equations, mut known) = (std::mem::take(&mut self.problem.equations), 0);
+        while known < self.problem.legend.large.len() {
+            known = self.problem.legend.large.len();
+            for (left, right) in equations.iter().chain(equations.iter().rev()) {
+                self.tick()?;
+                self.fix_large(&self.settled(left), &self.settled(right));
+            }
+        }
+        self.problem.equations = equations;
+        Ok(())
     }
 }

@@ -25,7 +25,7 @@ impl Grounder<'_> {
         conjuncts.sort_by_cached_key(|conjunct| {
             let unknowns = conjunct.free_names().iter().filter(|name| self.problem.unknowns.contains_key(name)).count();
             let is_simple = conjunct.children().any(|side| side.as_name().is_some());
-            (matches!(conjunct.kind(), Kind::Binder(..)), !(is_simple && unknowns <= 1), !is_simple)
+            (has_binder(conjunct), !(is_simple && unknowns <= 1), !is_simple)
         });
         conjuncts.into_iter().for_each(|term| self.add_goal(term, Scope::default()));
     }
@@ -181,7 +181,7 @@ impl Grounder<'_> {
 
     pub(super) fn require_different(&mut self, left: &Form, right: &Form) -> Ground<()> {
         if let (Form::Scalar(_, left), Form::Scalar(_, right)) = (left, right) {
-            return self.circuit().require_different(left, right).supported();
+            return self.circuit().require_all_different(&[left.clone(), right.clone()]).supported();
         }
         let parts = self.equal_parts(left, right)?;
         self.state_parts(parts, false, &[]);
@@ -194,9 +194,10 @@ impl Grounder<'_> {
             (Form::Cell(left), Form::Cell(right)) if left == right => {}
             (Form::Cell(cell), shape) | (shape, Form::Cell(cell)) => self.give_shape(cell, shape),
             (left, right) => {
-                if !self.fix_large(&left, &right) && !self.fix_large(&right, &left) {
-                    let parts = left.parts().into_iter().flatten().zip(right.parts().into_iter().flatten());
-                    parts.for_each(|(left, right)| self.unify(&left, &right));
+                let parts = left.parts().into_iter().flatten().zip(right.parts().into_iter().flatten());
+                parts.for_each(|(left, right)| self.unify(&left, &right));
+                if !self.fix_large(&left, &right) && matches!((&left, &right), (Form::Scalar(..), Form::Scalar(..))) {
+                    self.problem.equations.push((left, right));
                 }
             }
         }
@@ -238,4 +239,8 @@ impl Grounder<'_> {
         self.require(condition, true, &inner, unless)?;
         Ok(true)
     }
+}
+
+fn has_binder(term: &Term) -> bool {
+    matches!(term.kind(), Kind::Binder(..)) || term.children().any(has_binder)
 }

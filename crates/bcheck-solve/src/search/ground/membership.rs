@@ -4,6 +4,7 @@ use crate::search::engine::Lit;
 use crate::search::form::{Form, Set};
 use crate::search::sum::Sum;
 use bcheck_model::{Binder, Kind, Op, Term};
+use rustc_hash::FxHashSet;
 use std::rc::Rc;
 
 /// The most entries that are compared two by two.
@@ -167,6 +168,9 @@ impl Grounder<'_> {
 
     /// That no two pairs have equal left sides and different right ones.
     fn determines(&mut self, relation: &Set, mood: Mood) -> Ground<Vec<Lit>> {
+        if mood == Mood::Required && self.require_all_different(relation)? {
+            return Ok(Vec::new());
+        }
         let mut parts = Vec::new();
         for (position, entry) in relation.entries.iter().enumerate() {
             let (left, right) = entry.value.sides().supported()?;
@@ -188,6 +192,24 @@ impl Grounder<'_> {
             }
         }
         Ok(parts)
+    }
+
+    /// The usual case of [`Self::determines`]: every pair is there, with a scalar and a known right side of its own.
+    fn require_all_different(&mut self, relation: &Set) -> Ground<bool> {
+        let (mut lefts, mut rights) = (Vec::new(), FxHashSet::default());
+        for entry in &relation.entries {
+            let (left, right) = entry.value.sides().supported()?;
+            let is_own = right.known().is_some_and(|right| rights.insert(right.clone()));
+            match self.scalar(&left) {
+                Ok((_, left)) if is_own && self.is_true(entry.present) && lefts.len() < MOST_COMPARED => {
+                    lefts.push(left)
+                }
+                _ => return Ok(false),
+            }
+        }
+        self.host.poll((lefts.len() * lefts.len()) as u64)?;
+        self.circuit().require_all_different(&lefts).supported()?;
+        Ok(true)
     }
 
     /// What an arrow says of the range. The flags say whether it is functional, injective and surjective.
@@ -217,7 +239,10 @@ impl Grounder<'_> {
         {
             parts.extend(injective.then(|| self.at_most(&pairs, &room)).transpose()?);
             parts.extend(surjective.then(|| self.at_most(&room, &pairs)).transpose()?);
-            surjective |= functional && pairs == room && room.as_constant().is_some_and(|room| room <= 256);
+            // A bijection covers its range anyway. Saying so helps propagation, but takes a literal for each point and value.
+            if let Some(room) = room.as_constant().filter(|_| functional && injective && pairs == room) {
+                surjective = room <= 256;
+            }
         }
         if surjective {
             parts.extend(self.side_covers(relation, 1, range, scope)?);

@@ -48,6 +48,8 @@ pub struct Problem {
     cells: Vec<Cell>,
     /// What could not be stated yet.
     pending: Vec<Goal>,
+    /// Equations between scalars that hold in every solution.
+    equations: Vec<(Form, Form)>,
 }
 
 /// A scalar or a truth value that the host computes once its inputs are fixed.

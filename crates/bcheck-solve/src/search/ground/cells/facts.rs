@@ -1,3 +1,4 @@
+use crate::search::engine::Lit;
 use crate::search::form::Form;
 use crate::search::ground::{Ground, Grounder, Scope, Scoped};
 use bcheck_model::{Binder, Kind, Op, Term};
@@ -131,6 +132,10 @@ impl Grounder<'_> {
             }
             _ => self.facts(subset, &set.scope)?.into_iter().for_each(|facts| facts.add_superset(set)),
         }
+        if let Some((Op::Interval, _)) = set.term.as_op() {
+            let parts = self.attempt(|this| this.subset_parts(subset, &set.term, &set.scope))?;
+            parts.into_iter().flatten().for_each(|part| self.state([part]));
+        }
         Ok(())
     }
 
@@ -147,7 +152,7 @@ impl Grounder<'_> {
                     (this.length_by_parts(side, &other.scope)?, this.length_by_parts(&other.term, &other.scope)?);
                 Ok(this.circuit().equal(&left, &right))
             })?;
-            self.state([same_length.flatten().unwrap_or(crate::search::engine::Lit::TRUE)]);
+            self.state([same_length.flatten().unwrap_or(Lit::TRUE)]);
         }
         if side.ty().is_set() { self.note_subset(side, other) } else { Ok(()) }
     }

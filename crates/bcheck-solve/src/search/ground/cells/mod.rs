@@ -41,6 +41,7 @@ impl Grounder<'_> {
         self.use_oracles = false;
         loop {
             let progress = self.pursue()?;
+            self.spread_large()?;
             self.circuit().engine.settle();
             if self.problem.circuit.engine.refuted {
                 return Ok(None);

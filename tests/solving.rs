@@ -1,0 +1,85 @@
+use crate::harness::{bcheck, on_machine};
+use insta::assert_snapshot;
+use serde_json::{Value, json};
+
+fn value(arguments: &[&str]) -> Value {
+    bcheck(&[&["eval", "--json"], arguments].concat()).json()["value"].take()
+}
+
+/// The conjuncts to blame for a machine without an initial state.
+fn conflict(source: &str) -> Vec<Value> {
+    let report = on_machine(source, &["check", "--json"]).json();
+    let finding = &report["findings"][0];
+    assert_eq!((&finding["kind"], &finding["conflict"]["minimal"]), (&json!("no-initial-state"), &json!(true)));
+    finding["conflict"]["conjuncts"].as_array().unwrap().iter().map(|conjunct| conjunct["formula"].clone()).collect()
+}
+
+#[test]
+fn eight_queens_have_92_places() {
+    assert_eq!(bcheck(&["machines/Queens.mch", "--json"]).json()["states"], 1 + 2 * 92);
+}
+
+#[test]
+fn thirty_queens_find_a_place() {
+    assert_eq!(
+        bcheck(&["find", "machines/Queens.mch", "btrue", "--const", "n=30", "--json"]).json()["result"],
+        "holds"
+    );
+}
+
+#[test]
+fn the_sudoku_has_one_solution() {
+    assert_eq!(bcheck(&["machines/Sudoku.mch", "--json"]).json()["states"], 3);
+    let grid = value(&["grid", "--machine", "machines/Sudoku.mch"]);
+    assert_snapshot!(grid.as_str().unwrap().replace("],", "],\n"), @r"
+    [[3,7,9,2,6,4,5,1,8],
+    [8,6,5,7,9,1,3,4,2],
+    [2,4,1,3,5,8,9,7,6],
+    [6,1,8,9,4,7,2,3,5],
+    [5,9,2,1,3,6,4,8,7],
+    [7,3,4,5,8,2,1,6,9],
+    [1,5,6,4,7,9,8,2,3],
+    [4,8,3,6,2,5,7,9,1],
+    [9,2,7,8,1,3,6,5,4]]
+    ");
+}
+
+#[test]
+fn the_river_is_crossed_in_two_ways_and_the_goat_goes_first() {
+    assert_eq!(bcheck(&["machines/RiverCrossing.mch", "--json"]).json()["states"], 1 + 2 * 2);
+    let start = value(&["cargo /|\\ 2", "--machine", "machines/RiverCrossing.mch"]);
+    assert_snapshot!(start.as_str().unwrap(), @"[{shepherd,goat},{shepherd}]");
+}
+
+#[test]
+fn properties_without_a_solution_show_the_conjuncts_that_conflict() {
+    let source = "MACHINE M
+CONSTANTS low, high, step
+PROPERTIES
+  low : 0..100 &
+  step : 1..5 &
+  low + step <= high &
+  high <= 1000 &
+  high < low
+END";
+    assert_eq!(conflict(source), ["step : 1..5", "low + step <= high", "high < low"]);
+    assert_snapshot!(on_machine(source, &["check"]).text(), @"");
+}
+
+#[test]
+fn an_impossible_initialisation_shows_the_conjuncts_that_conflict() {
+    let source = "MACHINE M VARIABLES v INVARIANT v : INTEGER
+        INITIALISATION ANY a, b WHERE a : 0..9 & b : 0..9 & a > 6 & b /= 2 & a * a < 40 THEN v := a + b END END";
+    assert_eq!(conflict(source), ["a > 6", "a * a < 40"]);
+}
+
+#[test]
+fn a_search_that_prunes_nothing_gives_way_to_enumeration() {
+    assert_eq!(value(&["card({f | f : 1..6 --> 1..6 & iterate(f, 2) = id(1..6)})"]), "76");
+}
+
+#[test]
+fn the_search_does_not_hide_an_undefined_conclusion() {
+    let report = bcheck(&["eval", "--json", "!x.(x : 0..10 ** 9 => 10 / (x - 10 ** 8) > -11)"]).json();
+    assert_eq!(report["findings"][0]["kind"], "well-definedness");
+}
