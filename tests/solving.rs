@@ -63,7 +63,21 @@ PROPERTIES
   high < low
 END";
     assert_eq!(conflict(source), ["step : 1..5", "low + step <= high", "high < low"]);
-    assert_snapshot!(on_machine(source, &["check"]).text(), @"");
+    assert_snapshot!(on_machine(source, &["check"]).text(), @r"
+    violated: M has no initial state: its PROPERTIES cannot be satisfied
+       ╭─[M.mch:8:3]
+     8 │   high < low
+       ·   ─────┬────
+       ·        ╰── false: low = 0, high = 1
+       ╰────
+      Why:
+        `high < low` is false for low = 0, high = 1: so it is for every low, high that the conjuncts before it allow
+        these 3 conjuncts conflict, and each is needed for that:
+          step : 1..5
+          low + step <= high
+          high < low
+      1 state, 0 transitions, 1 deadlock in … s
+    ");
 }
 
 #[test]

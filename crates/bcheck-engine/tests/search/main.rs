@@ -81,12 +81,20 @@ fn compare(text: &str, typing: usize, lenient: bool) {
     }
 }
 
+/// Seeded, unless PROPTEST_RNG_SEED names another seed.
+fn config() -> Config {
+    let config = Config { failure_persistence: None, ..Config::default() };
+    if config.rng_seed == RngSeed::Random { Config { rng_seed: RngSeed::Fixed(5), ..config } } else { config }
+}
+
 proptest! {
-    #![proptest_config(Config { rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(config())]
 
     #[test]
     fn every_solution_is_offered_once(choices in prop::collection::vec(any::<u8>(), 120), lenient: bool) {
         let (text, typing) = writer::predicate(&choices);
+        // Shown only if the test fails, also by a panic in the search.
+        println!("{text}");
         with_large_stack(|| compare(&text, typing, lenient));
     }
 }

@@ -31,7 +31,7 @@ impl Compiler<'_> {
         let whole = Term::all([condition].into_iter().chain(also.clone()).collect());
         let worth_searching = plan.worth_searching
             || (also.is_some()
-                && plan.steps.iter().any(|step| self.may_be_long(step))
+                && (plan.candidates > 1e6 || plan.steps.iter().any(|step| self.may_be_long(step)))
                 && bcheck_solve::plan(&unknowns, &whole, true, self).worth_searching);
         let plain = |this: &mut Self, chain: &mut Chain| {
             this.steps(chain, &plan.steps, None);

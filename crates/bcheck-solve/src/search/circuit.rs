@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 const BY_VALUE: i64 = 32;
 
 /// The bound of a sum that has none.
-pub const ENDLESS: i128 = 1 << 126;
+pub const ENDLESS: i128 = 1 << 120;
 
 #[derive(Clone)]
 pub struct Circuit {
