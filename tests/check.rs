@@ -156,6 +156,11 @@ fn check_is_the_default_command_wherever_the_flags_stand() {
     let folder = Folder::with(&[("M.mch", STAIRS)]);
     let expected = folder.run(&["check", "M.mch", "--deadlock", "--json"]).json();
     assert_eq!(folder.run(&["M.mch", "--deadlock", "--json"]).json(), expected);
+    assert_eq!(folder.run(&["--path", "lint", "M.mch", "--deadlock", "--json", "--defaults", "prob"]).json(), expected);
+    assert_eq!(
+        folder.run(&["--trace-out", "find", "M.mch", "--deadlock", "--json"]).json()["findings"],
+        expected["findings"]
+    );
     assert_eq!(folder.run(&["--json", "--threads", "1", "M.mch", "--deadlock"]).json(), expected);
 }
 

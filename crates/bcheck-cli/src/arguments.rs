@@ -137,8 +137,8 @@ pub fn parse(words: &[OsString]) -> Result<Arguments, clap::Error> {
         Err(error) if matches!(error.kind(), ErrorKind::InvalidSubcommand | ErrorKind::UnknownArgument) => error,
         other => return other,
     };
-    let command = Arguments::command();
-    if words.iter().skip(1).any(|word| word == "help" || command.find_subcommand(word).is_some()) {
+    let understood = Arguments::command().ignore_errors(true).try_get_matches_from(words);
+    if understood.is_ok_and(|matches| matches.subcommand().is_some()) {
         return Err(error);
     }
     let with_check = ["bcheck".into(), "check".into()].into_iter().chain(words.iter().skip(1).cloned());
