@@ -20,7 +20,8 @@ impl Memory {
         let bytes = |limit: u64| usize::try_from(limit).unwrap_or(usize::MAX);
         let for_stacks = bytes(self.address_limit / 3);
         options.stack_bytes = options.stack_bytes.min(for_stacks);
-        options.threads = options.threads.min(for_stacks / options.stack_bytes.max(1)).max(1);
+        // The command's own thread keeps its stack while those of a pool work.
+        options.threads = options.threads.min((for_stacks / options.stack_bytes.max(1)).saturating_sub(1)).max(1);
         let for_arenas = bytes(self.resident_limit.unwrap_or(u64::MAX) / 2).min(bytes(self.address_limit / 8));
         options.arena_bytes = options.arena_bytes.min(for_arenas / options.threads);
     }

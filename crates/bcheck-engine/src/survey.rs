@@ -26,7 +26,7 @@ pub fn survey<I: Inspector>(
     program: &Program,
     options: &Options,
     inspector: &I,
-    observe: impl FnMut(Stretch<I::Notes>),
+    observe: impl FnMut(Stretch<I::Notes>) + Send,
 ) -> Survey {
     survey_up_to(program, options, inspector, StateId::MAX, observe)
 }
@@ -36,7 +36,7 @@ fn survey_up_to<I: Inspector>(
     options: &Options,
     inspector: &I,
     cap: StateId,
-    mut observe: impl FnMut(Stretch<I::Notes>),
+    mut observe: impl FnMut(Stretch<I::Notes>) + Send,
 ) -> Survey {
     let system = MachineSystem { program, options, inspector, cap };
     let search = bcheck_explore::Options { keep_edges: I::KEEPS_EDGES, ..options.search() };
@@ -79,7 +79,7 @@ pub(crate) fn survey_in_rounds<I: Inspector>(
     options: &Options,
     rounds: &[Round],
     inspector: &I,
-    absorb: impl Fn(&mut I::Notes, I::Notes),
+    absorb: impl Fn(&mut I::Notes, I::Notes) + Sync,
     answer: impl Fn(&Tally, &I::Notes) -> bool,
 ) -> (Program, Survey, I::Notes) {
     let mut rounds = rounds.iter();

@@ -2,15 +2,15 @@
 //! or over shards, and none needs a lock: a shard takes its candidates in the order of the chunks, so the first edge to a
 //! state wins, just as it would on one thread.
 use crate::search::{Pending, Search};
-use crate::store::{Key, Place};
-use crate::team::Team;
+use crate::store::Place;
+use crate::team::{share, share_among};
 use crate::{StateId, Stretch, System, Targets};
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 const CHUNKS_PER_THREAD: usize = 32;
-/// How many candidates lie between one step of prefetching and the next.
-const LOOK_AHEAD: usize = 16;
+/// How many candidates are prefetched together.
+const LOOK_AHEAD: usize = 32;
 /// No further chunk is begun once there are this many bytes of successors for each thread.
 const BATCH_BYTES_PER_THREAD: usize = 2 << 20;
 /// A chunk that has this many bytes of successors ends early, and its batch with it.
@@ -46,7 +46,6 @@ impl Batch {
         &mut self,
         system: &S,
         workers: &mut [Option<S::Worker>],
-        team: &Team,
         search: &mut Search<'_>,
         grain: usize,
         stretches: &mut Vec<Stretch<S::Notes>>,
@@ -60,7 +59,7 @@ impl Batch {
         self.receipts.resize_with(shards, Receipt::default);
         stretches.resize_with(ranges.len(), Stretch::default);
 
-        self.expand(system, workers, team, search, &ranges, stretches);
+        self.expand(system, workers, search, &ranges, stretches);
         let is_last = |position: usize| {
             self.chunks[position].stopped || stretches[position].states.len() < ranges[position].len()
         };
@@ -70,12 +69,12 @@ impl Batch {
         search.expanded += stretches.iter().map(|stretch| stretch.states.len()).sum::<usize>();
 
         if search.wants_targets() {
-            self.insert(team, search, count);
-            self.number(team, search, count);
-            self.record_numbers(team, search, count);
+            self.insert(search, count);
+            self.number(search, count);
+            self.record_numbers(search, count);
         }
         if search.options.keep_edges {
-            self.resolve(team, search, stretches);
+            self.resolve(search, stretches);
         }
         for chunk in self.chunks.iter_mut().filter(|chunk| chunk.targets.bytes > CHUNK_BYTES / 16) {
             *chunk = new_chunk();
@@ -86,7 +85,6 @@ impl Batch {
         &mut self,
         system: &S,
         workers: &mut [Option<S::Worker>],
-        team: &Team,
         search: &Search<'_>,
         ranges: &[Range<usize>],
         stretches: &mut [Stretch<S::Notes>],
@@ -97,7 +95,7 @@ impl Batch {
         let jobs = ranges.iter().zip(&mut self.chunks).zip(stretches).map(|((range, chunk), stretch)| {
             (if buffered.load(Relaxed) < budget { range.clone() } else { range.start..range.start }, chunk, stretch)
         });
-        team.share_among(workers, jobs, |worker, (range, chunk, slot)| {
+        share_among(workers, jobs, |worker, (range, chunk, slot)| {
             let (mut stretch, mut end) = (Stretch::default(), range.start);
             chunk.targets.clear();
             chunk.stopped = false;
@@ -124,33 +122,35 @@ impl Batch {
         });
     }
 
-    fn insert(&mut self, team: &Team, search: &mut Search<'_>, count: usize) {
+    fn insert(&mut self, search: &mut Search<'_>, count: usize) {
         let chunks = &self.chunks[..count];
-        team.share(
-            search.store.shards.iter_mut().zip(&mut self.receipts).enumerate(),
-            |(position, (shard, receipt))| {
-                receipt.entries.clear();
-                receipt.chunks.clear();
-                let keys: Vec<Key<'_>> =
-                    chunks.iter().flat_map(|chunk| chunk.targets.buckets[position].keys(0)).collect();
-                for chunk in chunks {
-                    let (start, mut new) = (receipt.entries.len(), 0);
-                    for key in chunk.targets.buckets[position].keys(0) {
-                        let ahead = |steps: usize| keys.get(receipt.entries.len() + steps * LOOK_AHEAD).into_iter();
-                        ahead(2).for_each(|key| shard.prefetch_entry(*key));
-                        ahead(1).for_each(|key| shard.prefetch_record(*key));
-                        let entry = shard.insert(key, StateId::MAX);
-                        new += usize::from(entry.1);
-                        receipt.entries.push(entry);
+        share(search.store.shards.iter_mut().zip(&mut self.receipts).enumerate(), |(position, (shard, receipt))| {
+            receipt.entries.clear();
+            receipt.chunks.clear();
+            let buckets = || chunks.iter().map(|chunk| &chunk.targets.buckets[position]);
+            let mut near = buckets().flat_map(|bucket| &bucket.entries);
+            let mut far = near.clone();
+            far.by_ref().take(LOOK_AHEAD).for_each(|(hash, _)| shard.prefetch_entry(*hash));
+            for bucket in buckets() {
+                let (start, mut new) = (receipt.entries.len(), 0);
+                for (hash, range) in &bucket.entries {
+                    if receipt.entries.len().is_multiple_of(LOOK_AHEAD) {
+                        near.by_ref()
+                            .take(LOOK_AHEAD)
+                            .for_each(|(hash, range)| shard.prefetch_record(*hash, range.len()));
+                        far.by_ref().take(LOOK_AHEAD).for_each(|(hash, _)| shard.prefetch_entry(*hash));
                     }
-                    receipt.chunks.push((start, new));
+                    let entry = shard.insert(*hash, &bucket.bytes[range.clone()], StateId::MAX);
+                    new += usize::from(entry.1);
+                    receipt.entries.push(entry);
                 }
-            },
-        );
+                receipt.chunks.push((start, new));
+            }
+        });
     }
 
     /// Numbers the new states in the order of their edges, and queues them.
-    fn number(&mut self, team: &Team, search: &mut Search<'_>, count: usize) {
+    fn number(&mut self, search: &mut Search<'_>, count: usize) {
         let receipts = &self.receipts;
         let new_in = |position: usize| receipts.iter().map(|receipt| receipt.chunks[position].1).sum();
         let new: Vec<usize> = (0..count).map(new_in).collect();
@@ -165,7 +165,7 @@ impl Batch {
             next_number += new;
             (position, chunk, (next_number - new) as StateId, parents, queue)
         });
-        team.share(jobs, |(position, chunk, first, parents, queue)| {
+        share(jobs, |(position, chunk, first, parents, queue)| {
             let (mut cursor, mut new) = (Cursor::new(receipts, position), 0);
             let Targets { edges, buckets, .. } = &mut chunk.targets;
             for edge in edges {
@@ -179,8 +179,8 @@ impl Batch {
         });
     }
 
-    fn record_numbers(&self, team: &Team, search: &mut Search<'_>, count: usize) {
-        team.share(search.store.shards.iter_mut().zip(&self.receipts).enumerate(), |(position, (shard, receipt))| {
+    fn record_numbers(&self, search: &mut Search<'_>, count: usize) {
+        share(search.store.shards.iter_mut().zip(&self.receipts).enumerate(), |(position, (shard, receipt))| {
             let numbers = self.chunks[..count].iter().flat_map(|chunk| &chunk.targets.buckets[position].numbers);
             for (&(offset, _), &number) in receipt.entries.iter().filter(|entry| entry.1).zip(numbers) {
                 shard.set_number(offset, number);
@@ -188,8 +188,8 @@ impl Batch {
         });
     }
 
-    fn resolve<Notes: Send>(&self, team: &Team, search: &Search<'_>, stretches: &mut [Stretch<Notes>]) {
-        team.share(self.chunks.iter().zip(stretches).enumerate(), |(position, (chunk, stretch))| {
+    fn resolve<Notes: Send>(&self, search: &Search<'_>, stretches: &mut [Stretch<Notes>]) {
+        share(self.chunks.iter().zip(stretches).enumerate(), |(position, (chunk, stretch))| {
             let mut cursor = Cursor::new(&self.receipts, position);
             let numbers = chunk.targets.edges.iter().map(|edge| search.store.number(cursor.next(edge.bucket).0));
             stretch.targets = numbers.collect();

@@ -1,5 +1,5 @@
 use crate::StateId;
-use crate::store::{Key, Place, Store};
+use crate::store::{Place, Store};
 use std::sync::OnceLock;
 
 /// The states that a search reached.
@@ -46,7 +46,7 @@ impl Exploration {
     }
 
     pub fn number(&self, state: &[u8]) -> Option<StateId> {
-        self.store.find(Key::of(state)).map(|place| self.store.number(place))
+        self.store.find(state).map(|place| self.store.number(place))
     }
 
     /// The bytes of a state. The first call makes an index, of eight bytes a state.

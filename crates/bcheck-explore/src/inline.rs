@@ -1,5 +1,8 @@
 use crate::search::{Pending, Search};
+use crate::store::{Hash, Store};
+use crate::system::Bucket;
 use crate::{StateId, Stretch, System, Targets};
+use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
 /// How many edges are looked up together, so that their cache misses overlap.
@@ -33,7 +36,7 @@ pub(crate) fn run<S: System>(
         if waiting.is_empty() || targets.edges.len() >= GROUP {
             insert(search, targets, pushed, &mut stretch.targets);
         } else {
-            targets.buckets[0].keys(pushed).for_each(|key| search.store.shard(key).prefetch_entry(key));
+            prefetch_entries(&search.store, &targets.buckets[0].entries[pushed..]);
         }
         if waiting.is_empty() {
             search.descend();
@@ -49,26 +52,34 @@ pub(crate) fn run<S: System>(
 }
 
 /// Stores the targets, of which the first `fetched` have had their entries prefetched.
+#[inline]
 fn insert(search: &mut Search<'_>, targets: &mut Targets, fetched: usize, numbers: &mut Vec<StateId>) {
     if search.wants_targets() {
-        let bucket = &targets.buckets[0];
-        let (mut keys, mut near, mut far) = (bucket.keys(0), bucket.keys(0), bucket.keys(fetched));
-        for edges in targets.edges.chunks(2 * GROUP) {
-            if edges.len() > 4 {
-                far.by_ref().take(2 * GROUP).for_each(|key| search.store.shard(key).prefetch_entry(key));
-                near.by_ref().take(2 * GROUP).for_each(|key| search.store.shard(key).prefetch_record(key));
+        let Bucket { entries, bytes, .. } = &targets.buckets[0];
+        for (position, (edge, (hash, range))) in targets.edges.iter().zip(entries).enumerate() {
+            if entries.len() > 4 && position.is_multiple_of(2 * GROUP) {
+                prefetch_group(&search.store, &entries[position..], fetched.saturating_sub(position));
             }
-            for (edge, key) in edges.iter().zip(&mut keys) {
-                let (place, new) = search.store.insert(key, search.parents.len() as StateId);
-                if new {
-                    search.parents.push(edge.source);
-                    search.next_level.push(Pending { place, changed: edge.changed });
-                }
-                if search.options.keep_edges {
-                    numbers.push(search.store.number(place));
-                }
+            let (place, new) = search.store.insert(*hash, &bytes[range.clone()], search.parents.len() as StateId);
+            if new {
+                search.parents.push(edge.source);
+                search.next_level.push(Pending { place, changed: edge.changed });
+            }
+            if search.options.keep_edges {
+                numbers.push(search.store.number(place));
             }
         }
     }
     targets.clear();
+}
+
+fn prefetch_group(store: &Store, entries: &[(Hash, Range<usize>)], fetched: usize) {
+    let group = &entries[..entries.len().min(2 * GROUP)];
+    prefetch_entries(store, &group[fetched..]);
+    group.iter().for_each(|(hash, range)| store.shard(*hash).prefetch_record(*hash, range.len()));
+}
+
+#[inline]
+fn prefetch_entries(store: &Store, entries: &[(Hash, Range<usize>)]) {
+    entries.iter().for_each(|(hash, _)| store.shard(*hash).prefetch_entry(*hash));
 }

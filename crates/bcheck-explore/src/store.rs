@@ -26,29 +26,28 @@ pub(crate) struct Place {
     pub offset: u32,
 }
 
+/// A state's hash. Its upper half picks the shard, and its lower half is left to that shard's table.
 #[derive(Clone, Copy)]
-pub(crate) struct Key<'a> {
-    pub hash: u64,
-    pub state: &'a [u8],
-}
+pub(crate) struct Hash(u64);
 
-impl Key<'_> {
+impl Hash {
     #[inline]
-    pub fn of(state: &[u8]) -> Key<'_> {
+    pub fn of(state: &[u8]) -> Hash {
         let mut hasher = FxHasher::default();
         hasher.write(state);
-        Key { hash: hasher.finish(), state }
+        Hash(hasher.finish() | 1)
     }
 
-    /// The upper half of the hash picks among a power of two of shards, and the lower half is left to their tables.
+    /// The number of shards is a power of two.
     #[inline]
-    pub fn shard(&self, shards: usize) -> usize {
-        (self.hash >> 48) as usize & (shards - 1)
+    pub fn shard(self, shards: usize) -> usize {
+        (self.0 >> 48) as usize & (shards - 1)
     }
 
+    /// Never 0.
     #[inline]
-    fn table_hash(&self) -> u32 {
-        self.hash as u32 | 1
+    fn within_shard(self) -> u32 {
+        self.0 as u32
     }
 }
 
@@ -77,19 +76,20 @@ impl Store {
 
     /// The place of a state, and whether it is new and so has got this number.
     #[inline]
-    pub fn insert(&mut self, key: Key<'_>, number: StateId) -> (Place, bool) {
-        let shard = key.shard(self.shards.len());
-        let (offset, new) = self.shards[shard].insert(key, number);
+    pub fn insert(&mut self, hash: Hash, state: &[u8], number: StateId) -> (Place, bool) {
+        let shard = hash.shard(self.shards.len());
+        let (offset, new) = self.shards[shard].insert(hash, state, number);
         (Place { shard: shard as u32, offset }, new)
     }
 
     #[inline]
-    pub fn shard(&self, key: Key<'_>) -> &Shard {
-        &self.shards[key.shard(self.shards.len())]
+    pub fn shard(&self, hash: Hash) -> &Shard {
+        &self.shards[hash.shard(self.shards.len())]
     }
 
-    pub fn find(&self, key: Key<'_>) -> Option<Place> {
-        Some(Place { shard: key.shard(self.shards.len()) as u32, offset: self.shard(key).find(key)? })
+    pub fn find(&self, state: &[u8]) -> Option<Place> {
+        let hash = Hash::of(state);
+        Some(Place { shard: hash.shard(self.shards.len()) as u32, offset: self.shard(hash).find(hash, state)? })
     }
 
     pub fn places(&self) -> impl Iterator<Item = Place> {
@@ -115,33 +115,33 @@ impl Store {
 }
 
 impl Shard {
-    #[inline]
-    fn find(&self, key: Key<'_>) -> Option<u32> {
-        self.table.find(key.table_hash(), |offset| record(&self.records, offset).0 == key.state)
+    #[inline(always)]
+    fn find(&self, hash: Hash, state: &[u8]) -> Option<u32> {
+        self.table.find(hash.within_shard(), |offset| record(&self.records, offset).0 == state)
     }
 
-    #[inline]
-    pub fn insert(&mut self, key: Key<'_>, number: StateId) -> (u32, bool) {
-        if let Some(offset) = self.find(key) {
+    #[inline(always)]
+    pub fn insert(&mut self, hash: Hash, state: &[u8], number: StateId) -> (u32, bool) {
+        if let Some(offset) = self.find(hash, state) {
             return (offset, false);
         }
-        let offset = append(&mut self.records, key.state, number);
-        self.table.add(key.table_hash(), offset);
+        let offset = append(&mut self.records, state, number);
+        self.table.add(hash.within_shard(), offset);
         (offset, true)
     }
 
-    /// The first of two steps that fetch, ahead of time, what inserting a key will read.
+    /// The first of two steps that fetch, ahead of time, what inserting a state will read.
     #[inline]
-    pub fn prefetch_entry(&self, key: Key<'_>) {
-        self.table.prefetch(key.table_hash());
+    pub fn prefetch_entry(&self, hash: Hash) {
+        self.table.prefetch(hash.within_shard());
     }
 
     /// The second step, once the entry has had time to arrive.
     #[inline]
-    pub fn prefetch_record(&self, key: Key<'_>) {
-        if let Some(start) = self.table.guess(key.table_hash()).map(|offset| offset as usize * UNIT + UNIT) {
+    pub fn prefetch_record(&self, hash: Hash, length: usize) {
+        if let Some(start) = self.table.guess(hash.within_shard()).map(|offset| offset as usize * UNIT + UNIT) {
             prefetch(&self.records[start]);
-            self.records.get(start + key.state.len()).into_iter().for_each(prefetch);
+            self.records.get(start + length).into_iter().for_each(prefetch);
         }
     }
 

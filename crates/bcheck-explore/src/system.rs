@@ -1,5 +1,5 @@
-use crate::store::Key;
-use std::ops::ControlFlow;
+use crate::store::Hash;
+use std::ops::{ControlFlow, Range};
 
 /// States are numbered by parent, then by place among its successors. The root is 0.
 pub type StateId = u32;
@@ -56,9 +56,9 @@ pub(crate) struct Edge {
 
 #[derive(Default)]
 pub(crate) struct Bucket {
-    /// The hash of each state, and where it ends in `bytes`.
-    entries: Vec<(u64, usize)>,
-    bytes: Vec<u8>,
+    /// The hash of each state, and where it lies in `bytes`.
+    pub entries: Vec<(Hash, Range<usize>)>,
+    pub bytes: Vec<u8>,
     /// The numbers given to those states that turned out to be new.
     pub numbers: Vec<StateId>,
 }
@@ -67,13 +67,13 @@ impl Targets {
     /// Adds an edge from the state being expanded.
     #[inline]
     pub fn push(&mut self, state: &[u8], changed: Changed) {
-        let key = Key::of(state);
-        let position = key.shard(self.buckets.len());
+        let hash = Hash::of(state);
+        let position = hash.shard(self.buckets.len());
         let bucket = &mut self.buckets[position];
+        bucket.entries.push((hash, bucket.bytes.len()..bucket.bytes.len() + state.len()));
         bucket.bytes.extend_from_slice(state);
-        bucket.entries.push((key.hash, bucket.bytes.len()));
         self.edges.push(Edge { changed, source: self.source, bucket: position as u32 });
-        self.bytes += state.len() + size_of::<(Edge, u64, usize)>();
+        self.bytes += state.len() + size_of::<(Edge, Hash, Range<usize>)>();
     }
 
     /// The number of buckets must be a power of two.
@@ -90,18 +90,5 @@ impl Targets {
         }
         self.edges.clear();
         self.bytes = 0;
-    }
-}
-
-impl Bucket {
-    /// The keys from a position on.
-    #[inline]
-    pub fn keys(&self, from: usize) -> impl Iterator<Item = Key<'_>> {
-        let mut start = from.checked_sub(1).map_or(0, |before| self.entries[before].1);
-        self.entries[from..].iter().map(move |&(hash, end)| {
-            let state = &self.bytes[start..end];
-            start = end;
-            Key { hash, state }
-        })
     }
 }

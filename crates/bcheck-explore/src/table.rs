@@ -4,10 +4,13 @@
 //!
 //! The last point matters in narrow levels, where no look-ups can overlap. A small Bloom filter tells that a state is
 //! new, and its entry is held back until the next one comes, by when its line has arrived.
+use wide::{CmpEq, i32x8};
 
 const SLOTS: usize = 8;
-/// The mean number of entries a line at which the table doubles.
+/// The mean number of entries a line at which the table grows.
 const LOAD: usize = 6;
+/// With fewer lines than this it grows fourfold, which saves time and wastes little; otherwise it doubles.
+const SMALL: usize = 1024;
 
 pub(crate) struct Table {
     lines: Vec<Line>,
@@ -30,7 +33,10 @@ impl Line {
     /// A bit for each slot with this hash.
     #[inline]
     fn matches(&self, hash: u32) -> u32 {
-        self.hashes.iter().enumerate().fold(0, |mask, (slot, other)| mask | u32::from(*other == hash) << slot)
+        i32x8::from(self.hashes.map(u32::cast_signed))
+            .cmp_eq(i32x8::splat(hash.cast_signed()))
+            .move_mask()
+            .cast_unsigned()
     }
 }
 
@@ -40,7 +46,7 @@ impl Table {
         Table { lines: vec![Line::default(); lines], filter: vec![0; lines], held: (0, 0), len: 0 }
     }
 
-    /// Rises with the hash, so that doubling reads and writes in order.
+    /// Rises with the hash, so that growing reads and writes in order.
     #[inline]
     fn home(&self, hash: u32) -> usize {
         ((u64::from(hash) * self.lines.len() as u64) >> 32) as usize
@@ -65,7 +71,7 @@ impl Table {
         line.offsets.get(line.matches(hash).trailing_zeros() as usize).copied()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, hash: u32, is_wanted: impl Fn(u32) -> bool) -> Option<u32> {
         let (mut position, bits) = (self.home(hash), filter_bits(hash));
         if self.filter[position] & bits != bits {
@@ -91,10 +97,10 @@ impl Table {
     }
 
     /// Adds an entry that [`Table::find`] did not find.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, hash: u32, offset: u32) {
         if self.len == LOAD * self.lines.len() {
-            self.double();
+            self.grow();
         }
         self.len += 1;
         let home = self.home(hash);
@@ -113,22 +119,27 @@ impl Table {
     }
 
     #[cold]
-    fn double(&mut self) {
-        let old = std::mem::replace(self, Table::with_lines(2 * self.lines.len()));
+    fn grow(&mut self) {
+        let factor = if self.lines.len() < SMALL { 4 } else { 2 };
+        let old = std::mem::replace(self, Table::with_lines(factor * self.lines.len()));
+        (self.held, self.len) = (old.held, old.len);
+        let home = self.home(old.held.0);
+        self.filter[home] = filter_bits(old.held.0);
         // Counting is quicker than searching a line that was written a moment ago.
         let mut filled = vec![0u8; self.lines.len()];
-        let entries = old.lines.iter().flat_map(|line| line.hashes.into_iter().zip(line.offsets));
-        entries.chain([old.held]).filter(|(hash, _)| *hash != 0).for_each(|(hash, offset)| {
-            let mut position = self.home(hash);
-            self.filter[position] |= filter_bits(hash);
-            while usize::from(filled[position]) == SLOTS {
-                position = self.after(position);
+        for line in &old.lines {
+            let used = (line.matches(0).trailing_zeros() as usize).min(SLOTS);
+            for (&hash, &offset) in line.hashes[..used].iter().zip(&line.offsets) {
+                let mut position = self.home(hash);
+                self.filter[position] |= filter_bits(hash);
+                while usize::from(filled[position]) >= SLOTS {
+                    position = self.after(position);
+                }
+                let (line, slot) = (&mut self.lines[position], usize::from(filled[position]));
+                (line.hashes[slot], line.offsets[slot]) = (hash, offset);
+                filled[position] += 1;
             }
-            let (line, slot) = (&mut self.lines[position], usize::from(filled[position]));
-            (line.hashes[slot], line.offsets[slot]) = (hash, offset);
-            filled[position] += 1;
-        });
-        self.len = old.len;
+        }
     }
 
     /// The bytes that doubling will add, if that is near.

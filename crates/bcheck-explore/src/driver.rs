@@ -1,0 +1,154 @@
+use crate::batch::Batch;
+use crate::search::Search;
+use crate::{End, Exploration, StateId, System, Targets, inline};
+use rayon::ThreadPoolBuilder;
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+/// The most states in a stretch.
+const LONGEST_STRETCH: usize = 4096;
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub threads: usize,
+    /// For each thread that the search starts.
+    pub stack_bytes: usize,
+    /// How many states to expand at most.
+    pub max_states: usize,
+    /// Whether stretches list the numbers of their targets.
+    pub keep_edges: bool,
+    /// The least work that is worth handing to another thread. No thread starts before twenty times as much is done.
+    pub grain: Duration,
+    /// Polled before each state.
+    pub interrupt: Arc<AtomicBool>,
+    /// How many more bytes the process may use, as last measured.
+    pub headroom: Arc<AtomicUsize>,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options {
+            threads: 1,
+            stack_bytes: 8 << 20,
+            max_states: usize::MAX,
+            keep_edges: false,
+            grain: Duration::from_micros(150),
+            interrupt: Arc::default(),
+            headroom: Arc::new(AtomicUsize::new(usize::MAX)),
+        }
+    }
+}
+
+/// Consecutive states that one worker expanded. The observer gets every expanded state once, in order.
+#[derive(Debug, Default)]
+pub struct Stretch<Notes> {
+    pub states: Range<StateId>,
+    pub notes: Notes,
+    /// With [`Options::keep_edges`], the target of each edge, in the order of their pushing.
+    pub targets: Vec<StateId>,
+    /// With [`Options::keep_edges`], where each state's part of `targets` ends.
+    pub ends: Vec<u32>,
+}
+
+impl<Notes> Stretch<Notes> {
+    /// The targets of each state in turn, if edges are kept.
+    pub fn edges(&self) -> impl Iterator<Item = &[StateId]> {
+        let starts = [0].into_iter().chain(self.ends.iter().copied());
+        starts.zip(&self.ends).map(|(start, &end)| &self.targets[start as usize..end as usize])
+    }
+}
+
+/// How far a search has come.
+#[derive(Clone, Copy, Debug)]
+pub struct Progress {
+    pub states: usize,
+    pub expanded: usize,
+    pub depth: usize,
+}
+
+/// Expands every state that can be reached from the root, nearest first.
+pub fn explore<S: System>(
+    system: &S,
+    options: &Options,
+    observe: impl FnMut(Stretch<S::Notes>, Progress) + Send,
+) -> Exploration {
+    let workers = (0..options.threads.max(1)).map(|_| None).collect();
+    let mut driver = Driver { system, search: Search::new(options), workers, pace: Pace::default(), observe };
+    let alone = driver.run(if options.threads > 1 { Threads::NotStarted } else { Threads::One });
+    let end = alone.or_else(|| {
+        match ThreadPoolBuilder::new().num_threads(options.threads).stack_size(options.stack_bytes).build() {
+            Ok(pool) => pool.install(|| driver.run(Threads::Pool)),
+            Err(_) => driver.run(Threads::One),
+        }
+    });
+    let (end, states) = (end.expect("only the first run asks for threads"), driver.search.progress().states);
+    let Search { expanded, depth, store, parents, .. } = driver.search;
+    Exploration { end, states, expanded, depth, store, parents, places: OnceLock::new() }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Threads {
+    One,
+    NotStarted,
+    Pool,
+}
+
+struct Driver<'a, S: System, Observer> {
+    system: &'a S,
+    search: Search<'a>,
+    /// One for each thread, made on first need.
+    workers: Vec<Option<S::Worker>>,
+    pace: Pace,
+    observe: Observer,
+}
+
+impl<S: System, Observer: FnMut(Stretch<S::Notes>, Progress)> Driver<'_, S, Observer> {
+    /// Goes on to the end, or gives `None` when it is time to start the threads.
+    fn run(&mut self, threads: Threads) -> Option<End> {
+        let Driver { system, search, workers, pace, observe } = self;
+        let (mut targets, mut batch, mut stretches) = (Targets::new(1), Batch::default(), Vec::new());
+        let (start, grain) = (Instant::now(), search.options.grain);
+        loop {
+            if let Some(end) = search.end() {
+                return Some(end);
+            }
+            let (round_start, expanded_before) = (Instant::now(), search.expanded);
+            let may_share =
+                threads == Threads::Pool || (threads == Threads::NotStarted && round_start - start >= 20 * grain);
+            let wide = if may_share { 2 * pace.states_in(grain) } else { usize::MAX };
+            if search.waiting().len() < wide {
+                let worker = workers[0].get_or_insert_with(|| system.worker());
+                let most = pace.states_in(8 * grain).min(2 * pace.last_round + 1);
+                stretches.push(inline::run(*system, worker, search, &mut targets, most, wide));
+            } else if threads == Threads::Pool {
+                batch.run(*system, workers, search, pace.states_in(grain), &mut stretches);
+            } else {
+                return None;
+            }
+            pace.record(round_start.elapsed(), search.expanded - expanded_before);
+            for stretch in stretches.drain(..).filter(|stretch| !stretch.states.is_empty()) {
+                observe(stretch, search.progress());
+            }
+        }
+    }
+}
+
+/// What a state costs, by the clock. It decides how work is cut up, and so has no effect on results.
+#[derive(Default)]
+struct Pace {
+    nanoseconds_per_state: f64,
+    last_round: usize,
+}
+
+impl Pace {
+    fn states_in(&self, time: Duration) -> usize {
+        ((time.as_nanos() as f64 / self.nanoseconds_per_state) as usize).clamp(1, LONGEST_STRETCH)
+    }
+
+    fn record(&mut self, time: Duration, states: usize) {
+        self.nanoseconds_per_state = (self.nanoseconds_per_state + time.as_nanos() as f64 / states.max(1) as f64) / 2.0;
+        self.last_round = states;
+    }
+}
