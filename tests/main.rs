@@ -13,4 +13,6 @@ mod mutation; // Damaged machines.
 mod probcli; // ProB's command line.
 mod saved; // Encodings, line ends and odd files.
 mod solving; // Puzzles, and conjuncts that conflict.
+mod substitutions; // What each substitution leads to.
+mod symmetry; // Classes of states.
 mod usage; // The command line itself.
