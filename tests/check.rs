@@ -93,11 +93,13 @@ fn a_machine_that_cannot_start_says_which_clause_is_to_blame() {
 }
 
 #[test]
-fn a_valuation_without_initial_state_is_a_deadlock() {
+fn one_valuation_without_initial_state_is_a_finding() {
     let source = "MACHINE M CONSTANTS c PROPERTIES c : 0..1 VARIABLES x INVARIANT x : 1..c
         INITIALISATION x :: 1..c OPERATIONS stay = skip END";
-    assert_eq!(counts(&check(source, &[])), [4, 4, 1]);
-    assert_eq!(check(source, &["--deadlock"])["findings"][0]["constants"], json!({"c": "0"}));
+    assert_eq!(counts(&check(source, &["--keep-going"])), [4, 4, 1]);
+    let report = check(source, &[]);
+    assert_eq!(kinds(&report["findings"]), ["no-initial-state"]);
+    assert_eq!(report["findings"][0]["constants"], json!({"c": "0"}));
 }
 
 #[test]

@@ -65,6 +65,8 @@ fn a_loop_swaps_chooses_and_outlives_its_garbage() {
     };
     assert_outcomes(&rounds(3, "x, y := y, x"), "{2 |-> 1}", 1);
     assert_outcomes(&rounds(3, "CHOICE x := x + 1 OR skip END"), "(1..4) * {2}", 4);
+    let inner = rounds(2, "CHOICE x := x + 1 OR x := x + 2 END").replace('i', "j");
+    assert_outcomes(&rounds(2, &format!("{inner} ; y := y + 1")), "(5..9) * {4}", 5);
     let grow = rounds(1000, "s := s \\/ {i |-> {i, x}}");
     assert_outcomes(
         &format!("VAR s IN s := {{}} ; {grow} ; x, y := card(s), card(union(ran(s))) END"),

@@ -6,8 +6,7 @@ use bcheck_model::Model;
 /// Explores every state, and checks INVARIANT, ASSERTIONS and well-definedness in each.
 pub fn check(machine: &Machine, options: &Options) -> Report {
     let rounds = if options.keep_going { &[] } else { &ROUNDS[..] };
-    let is_wrong =
-        |tally: &Tally, (): &()| !tally.faults.is_empty() || (options.deadlock && tally.first_deadlock.is_some());
+    let is_wrong = |tally: &Tally, (): &()| tally.has_finding(options);
     let (program, survey, ()) = survey_in_rounds(machine, options, rounds, &(), |(), ()| {}, is_wrong);
     let mut report = machine.report();
     survey.fill(&mut report, &program, options);

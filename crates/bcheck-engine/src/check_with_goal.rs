@@ -10,7 +10,7 @@ use bcheck_model::Term;
 /// If nothing is wrong up to that state, the report's `trace` leads to it. Its `coverage` is that of the states that
 /// were explored, however few.
 pub fn check_with_goal(machine: &Machine, goal: Option<&Term>, options: &Options) -> Report {
-    let is_wrong = |tally: &Tally| !tally.faults.is_empty() || (options.deadlock && tally.first_deadlock.is_some());
+    let is_wrong = |tally: &Tally| tally.has_finding(options);
     let (program, survey, seen) = match goal {
         Some(goal) => {
             let is_over = |tally: &Tally, seen: &Sightings| is_wrong(tally) || seen.end.is_some();

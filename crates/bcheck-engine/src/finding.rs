@@ -55,15 +55,10 @@ pub(crate) fn after(trace: &Trace) -> String {
     }
 }
 
-/// The state at the end of a path has no successor.
+/// The running state at the end of a path has no successor.
 pub(crate) fn deadlock(program: &Program, worker: &mut Worker, path: &[Transition]) -> Finding {
     let trace = trace(program, worker, path);
-    let finding = if trace.steps.is_empty() {
-        Finding::new(FindingKind::Deadlock, "INITIALISATION is impossible for one valuation of the constants")
-            .at(program.model().initialisation.span, "this has no outcome")
-    } else {
-        Finding::new(FindingKind::Deadlock, format!("no operation is enabled{}", after(&trace)))
-    };
+    let finding = Finding::new(FindingKind::Deadlock, format!("no operation is enabled{}", after(&trace)));
     Finding { trace, ..finding }
 }
 
@@ -75,7 +70,9 @@ pub(crate) fn no_initial_state(model: &Model, has_valuation: bool) -> Finding {
         let first = model.properties.iter().map(|conjunct| conjunct.term.span()).find(|span| *span != Span::NONE);
         ("its PROPERTIES cannot be satisfied", first.unwrap_or(Span::NONE), "they start here")
     };
-    Finding::new(FindingKind::NoInitialState, format!("{} has no initial state: {cause}", model.name)).at(span, label)
+    let when = if has_valuation && model.has_setup { " for these constants" } else { "" };
+    Finding::new(FindingKind::NoInitialState, format!("{} has no initial state{when}: {cause}", model.name))
+        .at(span, label)
 }
 
 impl Report {

@@ -163,10 +163,9 @@ impl Survey {
 
     fn add_findings(&self, report: &mut Report, program: &Program, options: &Options) {
         let tally = &self.tally;
-        let barren = tally.first_barren_valuation.filter(|_| tally.initialised);
-        let deadlocks = [barren, tally.first_deadlock].into_iter().flatten().filter(|_| options.deadlock);
+        let dead_ends = [tally.first_barren_valuation, tally.first_deadlock.filter(|_| options.deadlock)];
         let faults = tally.faults.iter().map(|(state, fault)| (*state, Some(fault)));
-        let mut wrong: Vec<_> = faults.chain(deadlocks.map(|state| (state, None))).collect();
+        let mut wrong: Vec<_> = faults.chain(dead_ends.into_iter().flatten().map(|state| (state, None))).collect();
         wrong.sort_by_key(|(state, _)| *state);
         wrong.truncate(if options.keep_going { usize::MAX } else { 1 });
 
@@ -184,13 +183,10 @@ impl Survey {
         }
 
         let excused = tally.out_of_scope > 0 || tally.faults.iter().any(|(_, fault)| fault.action.is_some());
-        if !tally.initialised && !excused && tally.gaps.is_empty() && self.is_complete(program) {
-            let last = StateId::from(self.exploration.states > 1);
-            let path = self.path(&mut program.worker(), options, last);
-            let valuation = (!program.model().has_setup || last > 0).then(|| last_state(&path));
+        if tally.valuations == 0 && !tally.initialised && !excused && tally.gaps.is_empty() && self.is_complete(program)
+        {
+            let valuation = (!program.model().has_setup).then_some(&[][..]);
             report.findings.push(findings::no_initial_state(program, &report.source_map, valuation));
-        } else if barren.is_some() && !options.deadlock {
-            report.notes.push("Some valuations of the constants have no initial state; --deadlock shows one.".into());
         }
         if !wrong.is_empty() && program.batch_was_full() {
             report.notes.push("Only the first initial states were tried; another may have a shorter trace.".into());

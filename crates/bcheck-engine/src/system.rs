@@ -80,9 +80,7 @@ impl<I: Inspector> System for MachineSystem<'_, I> {
 
         // A limit can take seconds to reach, and the next state would most likely reach it again.
         let at_limit = phase == Phase::Running && expansion.gaps.iter().any(|gap| gap.stop.kind() == StopKind::Limit);
-        let faulty = I::STOPS_AT_FAULTS && !expansion.faults.is_empty();
-        let deadlocked = self.options.deadlock && tally.first_deadlock.is_some();
-        if (at_limit || faulty || deadlocked) && !self.options.keep_going {
+        if (at_limit || (I::STOPS_AT_FAULTS && tally.has_finding(self.options))) && !self.options.keep_going {
             return ControlFlow::Break(());
         }
         ControlFlow::Continue(())

@@ -1,4 +1,5 @@
 use crate::Counts;
+use crate::Options;
 use bcheck_eval::{Action, Expansion, Fault, FaultKind, Gap, Phase, Stop, StopKind};
 use bcheck_explore::{StateId, Visit};
 use bcheck_model::Span;
@@ -58,6 +59,14 @@ impl Tally {
         if crate::growth::is_sampled(visit.number) && phase == Phase::Running {
             self.samples.push(visit.state.to_vec());
         }
+    }
+
+    /// Whether a check has something to report.
+    #[inline]
+    pub fn has_finding(&self, options: &Options) -> bool {
+        !self.faults.is_empty()
+            || self.first_barren_valuation.is_some()
+            || (options.deadlock && self.first_deadlock.is_some())
     }
 
     #[inline]

@@ -28,8 +28,8 @@ pub struct Context {
     pub words: Vec<Word>,
     /// A stack of rows that are not yet a set. Whoever pushes also pops, on failure too.
     pub pile: Vec<Word>,
-    /// The rounds that WHILE loops still have to run.
-    pub pending_rounds: Vec<Word>,
+    /// For each WHILE loop, the rounds that it still has to run.
+    pub pending_rounds: Vec<Vec<Word>>,
     /// A stack of the weights of draws.
     pub weights: Vec<Fraction>,
     /// Why the solutions of the innermost search are not all of them, if they are not.
@@ -207,7 +207,10 @@ impl Context {
         }
         let seen: usize = self.searches.frames[..self.searches.running].iter().map(|f| f.seen.bytes_used()).sum();
         let bytes = self.out.bytes_used() + self.distinct.bytes_used() + seen;
-        self.reserve(self.pile.len() + self.pending_rounds.len() + bytes / size_of::<Word>(), span)
+        self.reserve(
+            self.pile.len() + self.pending_rounds.iter().map(Vec::len).sum::<usize>() + bytes / size_of::<Word>(),
+            span,
+        )
     }
 
     pub fn deadline(&self) -> u64 {

@@ -134,7 +134,9 @@ impl Value {
             Value::Set(_) => ("{", ",", "}"),
         };
         let (open, parts, close) = match self.as_sequence() {
-            Some(items) if !items.is_empty() => ("[", items.into_iter().map(|item| (item, ty.sides().1)).collect(), "]"),
+            Some(items) if !items.is_empty() => {
+                ("[", items.into_iter().map(|item| (item, ty.sides().1)).collect(), "]")
+            }
             _ => (open, self.parts(ty, model), close),
         };
         out.write_str(open)?;

@@ -91,13 +91,7 @@ impl Inquiry<'_> {
         if went_wrong || !usable || self.report.verdict() == Verdict::Error {
             return false;
         }
-        if let Some(valuation) = survey.tally.first_barren_valuation {
-            let mut worker = self.program.worker();
-            let path = survey.path(&mut worker, self.options, valuation);
-            let message = "INITIALISATION is impossible for one valuation of the constants, so it has no probabilities";
-            let finding = Finding::new(FindingKind::NoInitialState, message);
-            let finding = finding.at(self.program.model().initialisation.span, "this has no outcome");
-            self.report.findings.push(Finding { trace: trace(self.program, &mut worker, &path), ..finding });
+        if survey.tally.first_barren_valuation.is_some() {
             return false;
         }
         let Some(choice) = self.space.first_real_choice() else {

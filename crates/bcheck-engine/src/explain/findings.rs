@@ -1,7 +1,7 @@
 //! Findings with their explanations. Each concerns the state at the end of a path.
 use super::{Explainer, Explanation};
 use crate::replay::{SavedAction, SavedStep};
-use crate::trace::{Transition, bindings, last_state};
+use crate::trace::{Transition, bindings, last_state, trace};
 use crate::{Finding, finding};
 use bcheck_eval::{Action, Fault, Phase, Program, Worker};
 use bcheck_model::Span;
@@ -29,13 +29,17 @@ pub(crate) fn fault(
     finding.explained(Explainer::new(program, sources, worker, last_state(path)).fault(fault, last))
 }
 
+/// The state at the end of a path has no successor: it is a deadlock, or its INITIALISATION is impossible.
 pub(crate) fn deadlock(program: &Program, sources: &SourceMap, worker: &mut Worker, path: &[Transition]) -> Finding {
+    if program.phase(last_state(path)) != Phase::Running {
+        return Finding {
+            trace: trace(program, worker, path),
+            ..no_initial_state(program, sources, Some(last_state(path)))
+        };
+    }
     let finding = finding::deadlock(program, worker, path);
-    let mut explainer = Explainer::new(program, sources, worker, last_state(path));
-    finding.explained(match program.phase(last_state(path)) {
-        Phase::Running => Explanation { disabled: explainer.deadlock(), ..Explanation::default() },
-        _ => explainer.no_initial_state(true),
-    })
+    let disabled = Explainer::new(program, sources, worker, last_state(path)).deadlock();
+    finding.explained(Explanation { disabled, ..Explanation::default() })
 }
 
 /// `valuation` is a state that INITIALISATION starts from, if PROPERTIES have a solution.

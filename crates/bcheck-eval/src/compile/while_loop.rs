@@ -18,6 +18,8 @@ const NO_VARIANT: Word = -1;
 
 /// The slots of a loop lie side by side: the names that its body assigns, and then the last round's variant.
 struct Rounds {
+    /// Its position in the context's pending rounds.
+    list: usize,
     slots: std::ops::Range<usize>,
     /// The names whose values lie in the arena: slot, shape and flag.
     in_arena: Vec<(Slot, Option<usize>)>,
@@ -36,14 +38,15 @@ impl Compiler<'_> {
     ) {
         let (first_slot, first_word) = (self.slots.len(), self.cx.words.len());
         let carried = self.carried(body.writes(), std::slice::from_ref(&self.scope.clone()));
-        let last_variant = self.slot(1);
-        let entry = next_round(&carried, &self.scope, Code::Const(NO_VARIANT));
+        let (last_variant, list) = (self.slot(1), self.cx.pending_rounds.len());
+        self.cx.pending_rounds.push(Vec::new());
+        let entry = next_round(list, &carried, &self.scope, Code::Const(NO_VARIANT));
         let level = self.enter_level();
         self.take_over(&carried);
         let shapes = carried.iter().map(|name| ((name.slot, self.shape(name.name.ty())), name.flag));
         let in_arena: Vec<_> = shapes.filter(|((_, shape), _)| !shape.flat).collect();
         let keeps = !in_arena.is_empty();
-        let rounds = Rounds { slots: first_word..last_variant + 1, in_arena, level, span: condition.span() };
+        let rounds = Rounds { list, slots: first_word..last_variant + 1, in_arena, level, span: condition.span() };
 
         let mut head = chain.fork();
         for conjunct in invariant.conjuncts() {
@@ -65,7 +68,7 @@ impl Compiler<'_> {
             let message = "a round of this loop does not lower its VARIANT";
             round.require(demand(is_lower, site, FaultKind::Loop, variant, message), true);
             this.substitution(&mut round, body, site);
-            next_round(&carried, &this.scope, now)
+            next_round(list, &carried, &this.scope, now)
         });
 
         // A tree's nodes enclose all that follows them, so there the next round must run inside this one.
@@ -102,7 +105,7 @@ fn shapes_the_tree(body: &Subst, trees: bool) -> bool {
 }
 
 /// Adds a round with the values that the names have in this scope.
-fn next_round(carried: &[Carried], scope: &Scope, variant: Code) -> Code {
+fn next_round(list: usize, carried: &[Carried], scope: &Scope, variant: Code) -> Code {
     let mut words = Vec::new();
     for name in carried {
         let (value, has_value) = name.in_scope(scope);
@@ -119,7 +122,7 @@ fn next_round(carried: &[Carried], scope: &Scope, variant: Code) -> Code {
     Code::new(move |cx| {
         for word in &words {
             let word = word.eval(cx)?;
-            cx.pending_rounds.push(word);
+            cx.pending_rounds[list].push(word);
         }
         Ok(GO_ON)
     })
@@ -128,12 +131,12 @@ fn next_round(carried: &[Carried], scope: &Scope, variant: Code) -> Code {
 impl Rounds {
     /// Runs the round that was added last, and all those that it leads to.
     fn run(&self, cx: &mut Context, head: &Code) -> Eval {
-        let (base, mark) = (cx.pending_rounds.len() - self.slots.len(), cx.words.len());
+        let (base, mark) = (cx.pending_rounds[self.list].len() - self.slots.len(), cx.words.len());
         let (mut answer, mut threshold) = (Ok(GO_ON), mark + GARBAGE_WORDS);
-        while cx.pending_rounds.len() > base && answer == Ok(GO_ON) {
-            let start = cx.pending_rounds.len() - self.slots.len();
-            cx.words[self.slots.clone()].copy_from_slice(&cx.pending_rounds[start..]);
-            cx.pending_rounds.truncate(start);
+        while cx.pending_rounds[self.list].len() > base && answer == Ok(GO_ON) {
+            let start = cx.pending_rounds[self.list].len() - self.slots.len();
+            cx.words[self.slots.clone()].copy_from_slice(&cx.pending_rounds[self.list][start..]);
+            cx.pending_rounds[self.list].truncate(start);
             if self.in_arena.is_empty() {
                 cx.release(mark, self.level.depth);
             } else if start == base && cx.words.len() > threshold {
@@ -142,7 +145,7 @@ impl Rounds {
             }
             answer = cx.begin_round(self.level, self.span).and_then(|()| head.eval(cx));
         }
-        cx.pending_rounds.truncate(base);
+        cx.pending_rounds[self.list].truncate(base);
         answer
     }
 
