@@ -8,7 +8,7 @@ use super::strategy::Narrator;
 use crate::explain::findings;
 use crate::finding::after;
 use crate::trace::trace;
-use crate::{Finding, FindingKind, Machine, Omission, OmissionKind, Options, Progress, Report, Verdict};
+use crate::{Machine, Omission, OmissionKind, Options, Progress, Report, Verdict};
 use bcheck_eval::{Program, Stop, Value};
 use bcheck_explore::{End, StateId};
 use bcheck_markov::{self as markov, Direction, Horizon, Interrupted, Mark, Measure, Question, Settings};
