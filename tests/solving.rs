@@ -97,3 +97,18 @@ fn the_search_does_not_hide_an_undefined_conclusion() {
     let report = bcheck(&["eval", "--json", "!x.(x : 0..10 ** 9 => 10 / (x - 10 ** 8) > -11)"]).json();
     assert_eq!(report["findings"][0]["kind"], "well-definedness");
 }
+
+#[test]
+fn under_probs_defaults_only_the_condition_of_a_searched_quantifier_may_be_undefined() {
+    let result = |formula| bcheck(&["eval", "--json", "--defaults", "prob", formula]).json();
+    assert_eq!(result("!(x,y).({(1,2) |-> 3}(x,y) = 3 => x < y)")["value"], "TRUE");
+    assert_eq!(result("!x.(x : 0..10 ** 9 => 10 / (x - 10 ** 8) > -11)")["findings"][0]["kind"], "well-definedness");
+}
+
+#[test]
+fn a_case_split_does_not_hide_the_size_of_a_problem() {
+    let formula =
+        "#(f,d,r,g,e,s).(f : 1..6 +-> 1..6 & d <: 1..6 & r <: 1..6 & d = dom(f) & r = ran(f) & g = f \\/ {7 |-> 7}
+        & e = d \\/ {7} & s = r \\/ {7} & not(g : 1..7 +-> 1..7 & dom(g) = e & ran(g) = s))";
+    assert_eq!(value(&[formula]), "FALSE");
+}

@@ -48,6 +48,10 @@ impl Host for Recorder {
     fn is_lenient(&self) -> bool {
         self.lenient
     }
+
+    fn must_be_defined(&self, _: &Term) -> bool {
+        false
+    }
 }
 
 /// A recorder, the unknowns of a predicate, and the predicate.

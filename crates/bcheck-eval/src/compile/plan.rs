@@ -1,3 +1,4 @@
+use super::search::Search;
 use super::{Binding, Chain, Compiler, Rescue};
 use crate::code::Code;
 use bcheck_model::{Name, Op, Role, Term};
@@ -19,7 +20,8 @@ impl Compiler<'_> {
         if !plan.may_repeat && !plan.worth_searching {
             return self.steps(chain, &plan.steps, None);
         }
-        let search = plan.worth_searching.then_some((&predicate, plan.candidates));
+        let search =
+            plan.worth_searching.then_some(Search { condition: &predicate, also: None, candidates: plan.candidates });
         self.gated(chain, &unknowns, true, search, |this, plain, slots| this.steps(plain, &plan.steps, Some(slots)));
     }
 
@@ -28,7 +30,7 @@ impl Compiler<'_> {
         let (unknowns, condition) = self.without_symbolic_unknowns(unknowns, condition);
         let also = also.map(|also| self.scope.resolve(also));
         let plan = bcheck_solve::plan(&unknowns, &condition, also.is_none(), self);
-        let whole = Term::all([condition].into_iter().chain(also.clone()).collect());
+        let whole = Term::all([condition.clone()].into_iter().chain(also.clone()).collect());
         let worth_searching = plan.worth_searching
             || (also.is_some()
                 && (plan.candidates > 1e6 || plan.steps.iter().any(|step| self.may_be_long(step)))
@@ -42,7 +44,8 @@ impl Compiler<'_> {
         if !worth_searching {
             return plain(self, chain);
         }
-        self.gated(chain, &unknowns, false, Some((&whole, plan.candidates)), |this, chain, _| plain(this, chain));
+        let search = Search { condition: &condition, also: also.as_ref(), candidates: plan.candidates };
+        self.gated(chain, &unknowns, false, Some(search), |this, chain, _| plain(this, chain));
     }
 
     fn may_be_long(&self, step: &Step) -> bool {

@@ -20,11 +20,23 @@ const WORK_FOR_A_SOLUTION: u64 = 200;
 const MOST_CANDIDATES: f64 = 1e9;
 const SHORTEST_TURN: u64 = 2_000_000;
 
+/// What the search is to solve if the plain plan gives way.
+pub(super) struct Search<'a> {
+    pub condition: &'a Term,
+    /// A further conjunct, which must be defined even where an undefined condition is merely false.
+    pub also: Option<&'a Term>,
+    /// The plan's estimate.
+    pub candidates: f64,
+}
+
 /// A predicate with its unknowns, and all that is needed to search for its solutions at run time.
 struct Problem {
     unknowns: Vec<Name>,
     slots: Vec<Slot>,
+    /// The conjunction of the next two.
     predicate: Term,
+    condition: Term,
+    also: Option<Term>,
     /// The work that the search may do before the plain plan has another turn.
     first_turn: u64,
     scope: Scope,
@@ -35,14 +47,13 @@ struct Problem {
 
 impl Compiler<'_> {
     /// Runs a plain plan through a gate that drops repeats if they are to be `distinct`. If the plan is too slow or
-    /// meets a window, the solutions of the predicate in `search` go through the same gate. Beside that predicate stands
-    /// the plan's estimate of its candidates.
+    /// meets a window, the solutions of `search` go through the same gate.
     pub(super) fn gated(
         &mut self,
         chain: &mut Chain,
         unknowns: &[Name],
         distinct: bool,
-        search: Option<(&Term, f64)>,
+        search: Option<Search>,
         plan: impl FnOnce(&mut Self, &mut Chain, &mut SharedSlots),
     ) {
         let shapes: Vec<Arc<Shape>> = unknowns.iter().map(|unknown| self.shape(unknown.ty())).collect();
@@ -56,12 +67,14 @@ impl Compiler<'_> {
         self.on_a_budget = was_on_a_budget;
         let level = self.enter_level();
         unknowns.iter().for_each(|unknown| self.bind_slot(unknown, shared[unknown]));
-        let rescue = plain.rescue.clone();
-        let problem = search.map(|(predicate, candidates)| Problem {
+        let rescue = chain.rescue.clone();
+        let problem = search.map(|Search { condition, also, candidates }| Problem {
             first_turn: if candidates > MOST_CANDIDATES { u64::MAX } else { SHORTEST_TURN.max(4 * candidates as u64) },
             unknowns: unknowns.to_vec(),
             slots: slots.clone(),
-            predicate: predicate.clone(),
+            predicate: Term::all([condition].into_iter().chain(also).cloned().collect()),
+            condition: condition.clone(),
+            also: also.cloned(),
             scope,
             rescue,
             level,
@@ -278,8 +291,12 @@ impl Host for Evaluator<'_> {
 
     fn offer(&mut self, candidate: &[Value]) -> Result<(), Halted> {
         let problem = self.problem;
-        let question = self.question(&problem.predicate, problem.unknowns.iter());
-        let holds = self.ask(&question, candidate.iter());
+        let question = self.question(&problem.condition, problem.unknowns.iter());
+        let (mut holds, mut rescue) = (self.ask(&question, candidate.iter()), &problem.rescue);
+        if let (Ok(Value::Bool(true)), Some(also)) = (&holds, &problem.also) {
+            let question = self.question(also, problem.unknowns.iter());
+            (holds, rescue) = (self.ask(&question, candidate.iter()), &Rescue::Solve);
+        }
         let cx = &mut *self.compiler.cx;
         let mark = cx.words.len();
         let answer = match holds {
@@ -288,7 +305,7 @@ impl Host for Evaluator<'_> {
                 self.gate.eval(cx)
             }
             Ok(_) => Ok(GO_ON),
-            Err(stop) => problem.rescue.catch(cx, stop),
+            Err(stop) => rescue.catch(cx, stop),
         };
         cx.release(mark, problem.level.depth);
         if answer == Ok(GO_ON) { Ok(()) } else { self.halt(answer) }
@@ -300,5 +317,9 @@ impl Host for Evaluator<'_> {
 
     fn is_lenient(&self) -> bool {
         matches!(self.problem.rescue, Rescue::Lenient)
+    }
+
+    fn must_be_defined(&self, conjunct: &Term) -> bool {
+        self.problem.also.iter().any(|also| also.conjuncts().contains(conjunct))
     }
 }

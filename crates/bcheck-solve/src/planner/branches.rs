@@ -107,6 +107,8 @@ impl Planner<'_> {
         let steps = if branches.len() == 1 { branches.remove(0) } else { vec![Step::Either(branches)] };
         steps.into_iter().for_each(|step| offer.then(step));
         offer.binds = names;
+        // No branch knows how often it will run.
+        offer.worth_searching |= self.work * total > self.search_from;
         let mut offer = offer.sized(total);
         offer.cost *= if offer.may_repeat { 2.0 } else { 1.0 };
         Some((offer, least))

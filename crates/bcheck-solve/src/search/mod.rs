@@ -38,6 +38,9 @@ pub trait Host {
 
     /// ProB's habit: an undefined conjunct is false, so candidates that make it so need not be offered.
     fn is_lenient(&self) -> bool;
+
+    /// Whether a conjunct of the predicate is an exception to that habit, as the negated conclusion of `!` is.
+    fn must_be_defined(&self, conjunct: &Term) -> bool;
 }
 
 #[derive(Clone, Debug, PartialEq)]

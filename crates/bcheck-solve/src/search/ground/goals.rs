@@ -16,6 +16,7 @@ pub(super) struct Goal {
     scope: Scope,
     positive: bool,
     unless: Excuses,
+    keeps_undefined: bool,
 }
 
 impl Grounder<'_> {
@@ -31,7 +32,8 @@ impl Grounder<'_> {
     }
 
     pub(super) fn add_goal(&mut self, term: Term, scope: Scope) {
-        self.problem.pending.push(Goal { term, scope, positive: true, unless: Excuses::new() });
+        let keeps_undefined = !self.lenient || self.host.must_be_defined(&term);
+        self.problem.pending.push(Goal { term, scope, positive: true, unless: Excuses::new(), keeps_undefined });
     }
 
     /// Tries each pending goal once, and says whether that changed anything.
@@ -39,6 +41,7 @@ impl Grounder<'_> {
         let (goals, shaped) = (std::mem::take(&mut self.problem.pending), self.shaped_cells());
         self.forget_facts();
         for goal in &goals {
+            self.keeps_undefined = goal.keeps_undefined;
             self.require(&goal.term, goal.positive, &goal.scope, &goal.unless)?;
         }
         let same = |(old, new): (&Goal, &Goal)| old.term == new.term && old.scope == new.scope;
@@ -58,7 +61,7 @@ impl Grounder<'_> {
         self.conditions = outer;
         match outcome {
             Err(stuck) if stuck.is_fatal() => return Err(stuck),
-            Err(Stuck::Undefined) if self.lenient => self.state(unless),
+            Err(Stuck::Undefined) if !self.keeps_undefined => self.state(unless),
             Ok(()) | Err(Stuck::Undefined) => {}
             Err(Stuck::Unsupported)
                 if self.use_oracles && self.inputs(term, scope).iter().all(|input| self.is_shaped(&input.1)) =>
@@ -66,7 +69,10 @@ impl Grounder<'_> {
                 let holds = self.oracle(term, scope, 0, 1)?.terms[0].0.at_least(1);
                 self.state(unless.into_iter().chain([if positive { holds } else { !holds }]));
             }
-            Err(_) => self.problem.pending.push(Goal { term: term.clone(), scope: scope.clone(), positive, unless }),
+            Err(_) => {
+                let (term, scope, keeps_undefined) = (term.clone(), scope.clone(), self.keeps_undefined);
+                self.problem.pending.push(Goal { term, scope, positive, unless, keeps_undefined });
+            }
         }
         self.circuit().engine.settle();
         Ok(())
@@ -134,13 +140,13 @@ impl Grounder<'_> {
 
     /// A literal that holds if the predicate does, and also where the host has to report that it is undefined.
     fn may_hold(&self, truth: Truth) -> Lit {
-        if self.lenient { truth.yes } else { !truth.no }
+        if self.keeps_undefined { !truth.no } else { truth.yes }
     }
 
     /// A goal that may be undefined must not be so under ProB's habit, and is otherwise left to the host where it is.
     fn account_for_conditions(&mut self, unless: &mut Excuses) {
         for condition in std::mem::take(&mut self.conditions) {
-            if self.lenient {
+            if !self.keeps_undefined {
                 self.state(unless.iter().copied().chain([condition]));
             } else if !self.is_true(condition) {
                 unless.push(!condition);

@@ -63,8 +63,10 @@ pub struct Oracle {
 pub struct Grounder<'a> {
     pub host: &'a mut dyn Host,
     pub problem: Problem,
-    /// Whether an undefined conjunct is merely false. If not, candidates that make it so are left for the host to report.
+    /// Whether an undefined condition of a binder is merely false.
     lenient: bool,
+    /// Whether the candidates that make the goal in hand undefined are left for the host to report.
+    keeps_undefined: bool,
     /// Whether to hand over to oracles what has no encoding, or to wait for better bounds.
     use_oracles: bool,
     /// If one of these is false, the expression in hand is undefined.
@@ -122,6 +124,7 @@ impl<'a> Grounder<'a> {
     pub fn new(unknowns: &[Name], predicate: &Term, host: &'a mut dyn Host) -> Ground<(Grounder<'a>, Vec<Form>)> {
         let mut grounder = Grounder {
             lenient: host.is_lenient(),
+            keeps_undefined: false,
             host,
             problem: Problem::default(),
             use_oracles: false,
