@@ -38,12 +38,15 @@ impl Clauses {
         self.0.extend(inner.0);
     }
 
-    pub fn exists(self, body: Text) -> Text {
-        self.0.into_iter().rfold(body, |body, clause| match clause {
-            Clause::Test(condition) => Text::all(vec![condition, body]),
-            Clause::Let(identifier, value) => Text::let_in(identifier, value, body),
-            Clause::Each(pattern, set) => quantified("\\E ", pattern, set, body),
-        })
+    pub fn exists(mut self, mut body: Text) -> Text {
+        while !self.0.is_empty() {
+            body = Text::all(vec![self.pop_tests(), body]);
+            body = Text::let_in(self.pop_definitions(), body);
+            if let Some((pattern, set)) = self.pop_loop() {
+                body = quantified("\\E ", pattern, set, body);
+            }
+        }
+        body
     }
 
     /// Like [`Clauses::exists`], for a body that gives the variables their values.
@@ -51,7 +54,7 @@ impl Clauses {
         self.0.into_iter().rfold(body, |body, clause| match clause {
             // In an action TLC follows every disjunct, even after one that holds and would protect the others.
             Clause::Test(condition) if condition.may_branch() => {
-                Text::all_listed(vec![condition.relation("=", Text::truth(true)), body])
+                Text::all_listed(vec![condition.tight().then(" = TRUE").at(Level::Relation), body])
             }
             Clause::Test(condition) => Text::all_listed(vec![condition, body]),
             Clause::Let(identifier, value) => quantified("\\E ", identifier, Text::set(vec![value]), body),
@@ -60,46 +63,53 @@ impl Clauses {
     }
 
     pub fn for_all(mut self, mut body: Text) -> Text {
-        loop {
+        while !self.0.is_empty() {
             body = self.pop_tests().implies(body);
-            body = match self.0.pop() {
-                Some(Clause::Let(identifier, value)) => Text::let_in(identifier, value, body),
-                Some(Clause::Each(pattern, set)) => quantified("\\A ", pattern, set, body),
-                _ => return body,
-            };
+            body = Text::let_in(self.pop_definitions(), body);
+            if let Some((pattern, set)) = self.pop_loop() {
+                body = quantified("\\A ", pattern, set, body);
+            }
         }
+        body
     }
 
     /// The set of the values that `element` takes.
     pub fn collect(mut self, element: Text) -> Text {
         let condition = self.pop_tests();
-        match self.0.pop() {
-            Some(Clause::Each(pattern, set)) => {
-                let set = filtered(&pattern, set, condition);
-                let is_whole = pattern == element;
-                self.union(if is_whole { set } else { mapped(element, pattern, set) })
-            }
-            other => {
-                self.0.extend(other);
-                self.test(condition);
-                self.union(Text::set(vec![element]))
-            }
-        }
+        let innermost = match self.pop_loop() {
+            Some((pattern, set)) if pattern == element => filtered(&pattern, set, condition),
+            Some((pattern, set)) => mapped(element, pattern.clone(), filtered(&pattern, set, condition)),
+            None => only_if(condition, Text::set(vec![element])),
+        };
+        self.union(innermost)
     }
 
     /// The union of the values that `body` takes.
     pub fn union(mut self, mut body: Text) -> Text {
-        loop {
-            let condition = self.pop_tests();
-            body = match self.0.pop() {
-                Some(Clause::Each(pattern, set)) => {
-                    let set = filtered(&pattern, set, condition);
-                    mapped(body, pattern, set).after("UNION ").at(Level::Set)
-                }
-                Some(Clause::Let(identifier, value)) => Text::let_in(identifier, value, only_if(condition, body)),
-                _ => return only_if(condition, body),
-            };
+        while !self.0.is_empty() {
+            body = only_if(self.pop_tests(), body);
+            body = Text::let_in(self.pop_definitions(), body);
+            if let Some((pattern, set)) = self.pop_loop() {
+                body = mapped(body, pattern, set).after("UNION ").at(Level::Set);
+            }
         }
+        body
+    }
+
+    fn pop_loop(&mut self) -> Option<(Text, Text)> {
+        match self.0.pop_if(|clause| matches!(clause, Clause::Each(..))) {
+            Some(Clause::Each(pattern, set)) => Some((pattern, set)),
+            _ => None,
+        }
+    }
+
+    fn pop_definitions(&mut self) -> Vec<(Text, Text)> {
+        let mut definitions = Vec::new();
+        while let Some(Clause::Let(identifier, value)) = self.0.pop_if(|clause| matches!(clause, Clause::Let(..))) {
+            definitions.push((identifier, value));
+        }
+        definitions.reverse();
+        definitions
     }
 
     /// Takes the innermost tests off, as one conjunction.

@@ -1,13 +1,18 @@
 //! TLC stops at an undefined term and cannot carry on. Where such a term only makes a guard false, the module has to
 //! ask beforehand.
+use super::application::{is_empty_set, without_lambda};
 use bcheck_model::{Binder, Kind, Op, Span, Term, Type};
 
-/// Conditions that all hold, from left to right, exactly if the term has a value.
+/// Conditions that all hold, from left to right, exactly if the term has a value when read with ProB's habits.
 ///
 /// The condition of a binder adds none: its own translation passes over the candidates for which it is undefined.
 pub fn conditions(term: &Term) -> Vec<Term> {
+    if let Some(value) = without_lambda(term) {
+        return conditions(&value);
+    }
     match term.kind() {
-        Kind::Op(Op::And | Op::Implies, operands) => chain(operands, Term::clone),
+        Kind::Op(Op::And, operands) => conjunction(&total_first(operands)),
+        Kind::Op(Op::Implies, operands) => chain(operands, Term::clone),
         Kind::Op(Op::Or, operands) => chain(operands, Term::negated),
         Kind::Op(Op::If, parts) => {
             let branches = [(parts[0].clone(), &parts[1]), (parts[0].negated(), &parts[2])];
@@ -40,6 +45,34 @@ pub fn as_applicability<'a>(left: &'a Term, right: &Term) -> Option<(&'a Term, &
     (*right == Term::int(1)).then_some((function, argument))
 }
 
+/// The conjuncts with those in front that cannot be undefined, so that they protect the others as they do in ProB.
+pub fn total_first(conjuncts: &[Term]) -> Vec<Term> {
+    let mut ordered = conjuncts.to_vec();
+    ordered.sort_by_cached_key(is_partial);
+    ordered
+}
+
+/// Whether the term has an operator that may be undefined.
+pub fn is_partial(term: &Term) -> bool {
+    match term.kind() {
+        Kind::Op(op, operands) if !own(*op, operands).is_empty() => true,
+        Kind::Binder(Binder::Intersection, ..) => true,
+        _ => term.children().any(is_partial),
+    }
+}
+
+/// For ProB, one false conjunct gives a conjunction its value wherever that conjunct stands.
+fn conjunction(conjuncts: &[Term]) -> Vec<Term> {
+    let in_order = chain(conjuncts, Term::clone);
+    let later = conjuncts.iter().filter(|conjunct| is_partial(conjunct)).skip(1);
+    let is_false = |conjunct: &Term| Term::all([conditions(conjunct), vec![conjunct.negated()]].concat());
+    let ways: Vec<Term> = later.map(is_false).collect();
+    if in_order.is_empty() || ways.is_empty() {
+        return in_order;
+    }
+    vec![Term::predicate(Op::Or, [vec![Term::all(in_order)], ways].concat())]
+}
+
 /// Each operand is evaluated only if those before it let the evaluation go on.
 fn chain(operands: &[Term], goes_on: fn(&Term) -> Term) -> Vec<Term> {
     let mut all = Vec::new();
@@ -70,6 +103,7 @@ fn own(op: Op, operands: &[Term]) -> Vec<Term> {
         (Op::Destruct(freetype, position), [value]) => {
             vec![Term::predicate(Op::IsConstructed(freetype, position), vec![value.clone()])]
         }
+        (Op::Apply, [function, _]) if is_empty_set(function) => vec![Term::truth(false)],
         (Op::Apply, [function, argument]) => {
             let arguments = Term::op(Op::SetOf, vec![argument.clone()], Type::set(argument.ty().clone()));
             let values = Type::set(function.ty().sides().1.clone());

@@ -3,6 +3,7 @@
 //! Invariant: the module has one state for each state of the machine after INITIALISATION, or there is no module.
 //! TLC refuses to compare values of different shapes, so each B type has one form; only a name that is certain to
 //! hold a sequence has a second.
+mod application; // Applying a lambda without building it.
 mod clauses; // Nested loops, as quantifiers, sets and actions.
 mod defined; // The condition under which a term is well defined.
 mod facts; // What the planner may ask about constants.
@@ -100,8 +101,10 @@ fn has_sequence_type(ty: &Type) -> bool {
     ty.is_relation() && *ty.sides().0 == Type::Int
 }
 
+const CANNOT: &str = " cannot be translated to TLA+";
+
 fn unsupported(what: &str, span: Span, why: &str) -> Diagnostic {
-    Diagnostic::error(DiagnosticKind::Unsupported, format!("{what} cannot be translated to TLA+")).at(span, why)
+    Diagnostic::error(DiagnosticKind::Unsupported, format!("{what}{CANNOT}")).at(span, why)
 }
 
 /// Terms that the planner made have no place in the text, so their errors take that of what they were made from.

@@ -4,7 +4,7 @@ use super::substitutions::Goal;
 use super::text::Text;
 use super::{File, HELPER_MODULE, Translated, Translator, located};
 use bcheck_model::{Conjunct, Name, Op, Operation, Term};
-use bcheck_solve::is_symbolic;
+use bcheck_solve::{Step, is_symbolic};
 
 impl Translator<'_> {
     /// The module and its configuration.
@@ -35,11 +35,10 @@ impl Translator<'_> {
             stay = placeholder.clone().after("UNCHANGED ");
             variables.push(placeholder);
         }
-        if !open.is_empty() {
-            paragraphs.push("\\* Constants that no equation fixes are variables that never change.".to_string());
-        }
+        let remark = "\\* Constants that no equation fixes are variables that never change.\n";
+        let remark = if open.is_empty() { "" } else { remark };
         let declaration = Text::list("VARIABLES ", variables.clone(), "");
-        paragraphs.push(format!("{declaration}\n{}", Text::tuple(variables).after("vars == ")));
+        paragraphs.push(format!("{remark}{declaration}\n{}", Text::tuple(variables).after("vars == ")));
 
         if !open.is_empty() || !properties.is_empty() {
             let (mut inner, mut clauses) = (scope.clone(), Clauses::default());
@@ -98,14 +97,18 @@ impl Translator<'_> {
     fn defined_constants(&mut self, properties: &mut Vec<Term>, scope: &mut Scope) -> Vec<String> {
         let mut definitions = Vec::new();
         loop {
-            let count = properties.len();
+            let count = (properties.len(), definitions.len());
             properties.retain(|property| {
                 let Some((Op::Equal, [left, right])) = property.as_op() else { return true };
-                ![(left, right), (right, left)].into_iter().any(|(constant, term)| {
+                let defines = [(left, right), (right, left)].into_iter().any(|(constant, term)| {
                     constant.as_name().is_some_and(|constant| self.define(constant, term, scope, &mut definitions))
-                })
+                });
+                // A definition that nothing uses may be undefined without TLC's noticing; the equation may not.
+                let is_partial =
+                    || self.protection(&Step::Test(property.clone()), scope).is_ok_and(|tests| !tests.is_empty());
+                !defines || is_partial()
             });
-            if properties.len() == count {
+            if (properties.len(), definitions.len()) == count {
                 return definitions;
             }
         }

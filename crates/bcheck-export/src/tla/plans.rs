@@ -3,8 +3,8 @@ use super::clauses::{Clauses, bundle};
 use super::scope::{Meaning, Scope};
 use super::sets::subsets;
 use super::text::Text;
-use super::{Translated, Translator, defined, located, unsupported};
-use bcheck_model::{Name, Op, Term};
+use super::{CANNOT, Translated, Translator, defined, located, unsupported};
+use bcheck_model::{Diagnostic, Name, Op, Term};
 use bcheck_solve::{Generator, Step, is_symbolic, plan};
 
 impl Translator<'_> {
@@ -126,17 +126,17 @@ impl Translator<'_> {
                 Ok((Text::call("SubsetsBetween", vec![lower, plain(upper)?, sizes]), false))
             }
         };
-        listed().map_err(|cause: bcheck_model::Diagnostic| {
-            let mut error =
-                unsupported(&format!("the choice of `{}`", name.text()), name.span(), "TLC must list its values");
-            error.message = format!("{}, because {}", error.message, cause.message.replace(" translated to TLA+", ""));
+        listed().map_err(|cause: Diagnostic| {
+            let what = format!("the choice of `{}`", name.text());
+            let mut error = unsupported(&what, name.span(), "TLC must list its values");
+            error.message = format!("{}: it needs {}", error.message, cause.message.trim_end_matches(CANNOT));
             error.labels.extend(cause.labels.into_iter().filter(|label| label.span != name.span()));
             error.help(cause.help.unwrap_or_else(|| format!("give `{}` a finite set to range over", name.text())))
         })
     }
 
     /// The tests that must pass before the step's own terms have values.
-    fn protection(&self, step: &Step, scope: &Scope) -> Translated<Vec<Text>> {
+    pub(super) fn protection(&self, step: &Step, scope: &Scope) -> Translated<Vec<Text>> {
         let terms: Vec<&Term> = match step {
             Step::Early { step, .. } => return self.protection(step, scope),
             Step::Either(_) => Vec::new(),

@@ -84,8 +84,7 @@ impl Translator<'_> {
     /// Nothing reads these values again, so they need no identifiers.
     fn assign_last(&self, pairs: &[(Name, Term)], scope: &mut Scope, clauses: &mut Clauses) -> Translated<()> {
         // No state keeps an output or a local, but TLC should still see it if one is undefined.
-        let is_lost =
-            |(name, term): &(Name, Term)| name.role() != Role::Variable && !defined::conditions(term).is_empty();
+        let is_lost = |(name, term): &(Name, Term)| name.role() != Role::Variable && defined::is_partial(term);
         if pairs.iter().any(is_lost) {
             return self.assign(pairs, scope, clauses);
         }

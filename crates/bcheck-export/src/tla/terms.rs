@@ -1,7 +1,8 @@
+use super::application::{is_empty_set, without_lambda};
 use super::clauses::Clauses;
 use super::scope::{Meaning, Scope, Value, field_name};
 use super::text::{Level, Text};
-use super::{Translated, Translator, has_sequence_type, located, unsupported};
+use super::{Translated, Translator, defined, has_sequence_type, located, unsupported};
 use bcheck_model::{Binder, Builtin, Kind, Name, Op, Span, Term, Type};
 use bcheck_solve::{Facts, rewrite};
 
@@ -18,12 +19,10 @@ impl Translator<'_> {
     /// A term as it is written if TLC can evaluate that, and else as the checker rewrites it to avoid infinite sets.
     pub(super) fn value(&self, term: &Term, scope: &Scope) -> Translated<Value> {
         let term = &scope.unfold(term);
-        let asks_binder = match term.as_op() {
-            Some((Op::Member, [_, set]) | (Op::Apply, [set, _])) => matches!(set.kind(), Kind::Binder(..)),
-            _ => false,
-        };
-        // One question about a comprehension or a lambda must not evaluate it everywhere else.
-        let value = match asks_binder.then(|| rewrite(term, self)).flatten() {
+        // One question about a comprehension must not evaluate it everywhere else.
+        let asks_binder =
+            matches!(term.as_op(), Some((Op::Member, [_, set])) if matches!(set.kind(), Kind::Binder(..)));
+        let value = match if asks_binder { rewrite(term, self) } else { without_lambda(term) } {
             Some(rewritten) => self.value(&rewritten, scope),
             None => self.as_written(term, scope).or_else(|error| match rewrite(term, self) {
                 Some(rewritten) => self.value(&rewritten, scope).or(Err(error)),
@@ -140,6 +139,9 @@ impl Translator<'_> {
             Op::Card if is_sequence(0) => Value::plain(Text::call("Len", vec![sequence(0)?])),
             Op::Domain if is_sequence(0) => Value::plain(sequence(0)?.tight().after("DOMAIN ").at(Level::Set)),
             Op::Range if is_sequence(0) => Value::plain(Text::call("Elements", vec![sequence(0)?])),
+            Op::Apply if is_empty_set(&operands[0]) => {
+                Value::plain(Text::atom("Undefined(\"a function is applied outside its domain\")"))
+            }
             Op::Apply if is_sequence(0) => Value::plain(sequence(0)?.tight().beside(plain(1)?.within("[", "]"))),
             _ => return Ok(None),
         }))
@@ -153,6 +155,7 @@ impl Translator<'_> {
         let infix = |sign: &str, level| Ok(plain(0)?.infix(sign, plain(1)?, level));
         let select = |selector: &str| Ok(plain(0)?.tight().then(selector));
         match op {
+            Op::And if self.options.lenient => Ok(Text::all(self.each_plain(&defined::total_first(operands), scope)?)),
             Op::And => Ok(Text::all(all()?)),
             Op::Or => Ok(Text::any(all()?)),
             Op::Not => self.negation(&operands[0], scope),
@@ -245,7 +248,7 @@ impl Translator<'_> {
     }
 
     fn comparison(&self, left: &Term, sign: &str, right: &Term, scope: &Scope) -> Translated<Text> {
-        if let Some((function, argument)) = super::defined::as_applicability(left, right).filter(|_| sign == "=") {
+        if let Some((function, argument)) = defined::as_applicability(left, right).filter(|_| sign == "=") {
             let (function, argument) = (self.value(function, scope)?, self.plain(argument, scope)?);
             return Ok(match function.is_sequence {
                 true => argument.relation("\\in", function.text.tight().after("DOMAIN ").at(Level::Set)),

@@ -8,6 +8,8 @@ pub struct Text {
     level: Level,
     /// The items, if this is a conjunction, so that one inside another becomes a single list.
     conjuncts: Vec<Text>,
+    /// The outermost operator, if it is one that TLA+ lets repeat without brackets.
+    chained_by: Option<&'static str>,
 }
 
 /// How tightly a formula holds together. Coarser than the precedences of TLA+: operators of one level never meet
@@ -27,9 +29,12 @@ pub enum Level {
 /// Parts that are longer than this together go on lines of their own.
 const WIDTH: usize = 72;
 
+/// `\X` is not among them: `A \X B \X C` holds triples.
+const LEFT_ASSOCIATIVE: [&str; 6] = ["+", "-", "*", "\\o", "\\cup", "\\cap"];
+
 impl Text {
     pub fn atom(text: impl Into<String>) -> Text {
-        Text { lines: vec![text.into()], level: Level::Atom, conjuncts: Vec::new() }
+        Text { lines: vec![text.into()], level: Level::Atom, conjuncts: Vec::new(), chained_by: None }
     }
 
     pub fn truth(holds: bool) -> Text {
@@ -52,7 +57,7 @@ impl Text {
     }
 
     pub fn at(self, level: Level) -> Text {
-        Text { lines: self.lines, level, conjuncts: Vec::new() }
+        Text { lines: self.lines, level, conjuncts: Vec::new(), chained_by: None }
     }
 
     /// In brackets, unless it holds together more tightly than `level`.
@@ -98,10 +103,11 @@ impl Text {
 
     pub fn infix(self, sign: &str, right: Text, level: Level) -> Text {
         let least = if level == Level::Set { Level::Product } else { level };
-        let (left, right) = (self.above(least), right.above(least));
+        let left = if self.chained_by == Some(sign) { self } else { self.above(least) };
         let is_short = left.lines.len() == 1 && left.lines[0].len() < WIDTH / 3;
-        let left = left.then(" ").then(sign);
-        if is_short { left.then(" ").beside(right).at(level) } else { left.heading(right).at(level) }
+        let (left, right) = (left.then(" ").then(sign), right.above(least));
+        let text = if is_short { left.then(" ").beside(right) } else { left.heading(right) };
+        Text { chained_by: LEFT_ASSOCIATIVE.into_iter().find(|known| *known == sign), ..text.at(level) }
     }
 
     pub fn relation(self, sign: &str, right: Text) -> Text {
@@ -117,7 +123,11 @@ impl Text {
     }
 
     pub fn implies(self, conclusion: Text) -> Text {
-        if self.is("TRUE") { conclusion } else { self.infix("=>", conclusion, Level::Logic) }
+        if self.is("TRUE") {
+            return conclusion;
+        }
+        let conclusion = if conclusion.level == Level::Logic { conclusion.tight() } else { conclusion };
+        self.above(Level::Logic).then(" =>").heading(conclusion)
     }
 
     pub fn list(open: &str, items: Vec<Text>, close: &str) -> Text {
@@ -155,8 +165,12 @@ impl Text {
         if fit(&parts) { row(parts, " ") } else { stack(parts) }.at(Level::Open)
     }
 
-    pub fn let_in(name: Text, value: Text, body: Text) -> Text {
-        let parts = [name.then(" ==").heading(value).after("LET "), body.after("IN ")];
+    pub fn let_in(definitions: Vec<(Text, Text)>, body: Text) -> Text {
+        if definitions.is_empty() {
+            return body;
+        }
+        let definitions = stack(definitions.into_iter().map(|(name, value)| name.then(" ==").heading(value)));
+        let parts = [definitions.after("LET "), body.after("IN ")];
         if fit(&parts) { row(parts, " ") } else { stack(parts) }.at(Level::Open)
     }
 
@@ -189,10 +203,7 @@ impl Text {
     }
 
     pub fn union(sets: Vec<Text>) -> Text {
-        match <[Text; 1]>::try_from(sets) {
-            Ok([only]) => only,
-            Err(sets) => Text::set(sets).after("UNION ").at(Level::Set),
-        }
+        sets.into_iter().reduce(|left, right| left.infix("\\cup", right, Level::Set)).unwrap_or(Text::atom("{}"))
     }
 
     fn last_line(&mut self) -> &mut String {
