@@ -15,4 +15,5 @@ mod saved; // Encodings, line ends and odd files.
 mod solving; // Puzzles, and conjuncts that conflict.
 mod substitutions; // What each substitution leads to.
 mod symmetry; // Classes of states.
+mod tla; // The export to TLA+.
 mod usage; // The command line itself.

@@ -34,7 +34,7 @@ fn a_concatenation_is_solved_by_bounded_quantifiers() {
 
 #[test]
 fn sequences_and_loops_pass_their_values_on() {
-    insta::assert_snapshot!(export("Loops", &[]));
+    insta::assert_snapshot!(export("Loops", &["--deadlock"]));
 }
 
 #[test]

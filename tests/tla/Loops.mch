@@ -1,4 +1,5 @@
 MACHINE Loops
+DEFINITIONS SCOPE == total < 2
 VARIABLES n, total
 INVARIANT n : -3..3 & total : INTEGER
 INITIALISATION n := -3 ; total := n / 2

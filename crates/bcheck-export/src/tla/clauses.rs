@@ -12,10 +12,14 @@ enum Clause {
     Each(Text, Text),
 }
 
+/// How far back to look for a test that is being repeated.
+const RECENT: usize = 64;
+
 impl Clauses {
     pub fn test(&mut self, condition: Text) {
         // Nothing is ever bound twice, so a test that was passed once says nothing new.
-        let is_known = self.0.iter().any(|clause| matches!(clause, Clause::Test(known) if *known == condition));
+        let is_known =
+            self.0.iter().rev().take(RECENT).any(|clause| matches!(clause, Clause::Test(known) if *known == condition));
         if !is_known && !condition.is("TRUE") {
             self.0.push(Clause::Test(condition));
         }
@@ -50,16 +54,19 @@ impl Clauses {
     }
 
     /// Like [`Clauses::exists`], for a body that gives the variables their values.
-    pub fn action(self, body: Text) -> Text {
-        self.0.into_iter().rfold(body, |body, clause| match clause {
-            // In an action TLC follows every disjunct, even after one that holds and would protect the others.
-            Clause::Test(condition) if condition.may_branch() => {
-                Text::all_listed(vec![condition.tight().then(" = TRUE").at(Level::Relation), body])
+    pub fn action(mut self, mut body: Text) -> Text {
+        // In an action TLC follows every disjunct, even after one that holds and would protect the others.
+        let as_one =
+            |test: Text| if test.may_branch() { test.tight().then(" = TRUE").at(Level::Relation) } else { test };
+        while !self.0.is_empty() {
+            body = Text::all_listed(self.pop_each_test().into_iter().map(as_one).chain([body]).collect());
+            let loops =
+                self.pop_definitions().into_iter().map(|(identifier, value)| (identifier, Text::set(vec![value])));
+            for (pattern, set) in self.pop_loop().into_iter().chain(loops).rev() {
+                body = quantified("\\E ", pattern, set, body);
             }
-            Clause::Test(condition) => Text::all_listed(vec![condition, body]),
-            Clause::Let(identifier, value) => quantified("\\E ", identifier, Text::set(vec![value]), body),
-            Clause::Each(pattern, set) => quantified("\\E ", pattern, set, body),
-        })
+        }
+        body
     }
 
     pub fn for_all(mut self, mut body: Text) -> Text {
@@ -114,12 +121,16 @@ impl Clauses {
 
     /// Takes the innermost tests off, as one conjunction.
     fn pop_tests(&mut self) -> Text {
+        Text::all(self.pop_each_test())
+    }
+
+    fn pop_each_test(&mut self) -> Vec<Text> {
         let mut tests = Vec::new();
         while let Some(Clause::Test(test)) = self.0.pop_if(|clause| matches!(clause, Clause::Test(_))) {
             tests.push(test);
         }
         tests.reverse();
-        Text::all(tests)
+        tests
     }
 }
 

@@ -62,7 +62,11 @@ impl Translator<'_> {
         }
         // TLC refuses an action that mentions no variable.
         let frame = if actions.is_empty() { Text::atom("UNCHANGED vars") } else { Text::truth(true) };
-        let next = Text::all_listed(vec![in_scope.clone(), Text::any_listed(actions), frame]);
+        let mut next = Text::all_listed(vec![Text::any_listed(actions), frame]);
+        if model.scope.is_some() {
+            // A state outside SCOPE leads nowhere new, and is no deadlock either.
+            next = Text::conditional(in_scope.clone(), next, Text::atom("UNCHANGED vars"));
+        }
         paragraphs.push(definition("Next", next));
         paragraphs.push("Spec == Init /\\ [][Next]_vars".to_string());
 
