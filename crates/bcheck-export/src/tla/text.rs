@@ -8,8 +8,8 @@ pub struct Text {
     level: Level,
     /// The items, if this is a conjunction, so that one inside another becomes a single list.
     conjuncts: Vec<Text>,
-    /// The outermost operator, if it is one that TLA+ lets repeat without brackets.
-    chained_by: Option<&'static str>,
+    /// The outermost operator, if it matters to how the same operator joins on.
+    operator: Option<&'static str>,
 }
 
 /// How tightly a formula holds together. Coarser than the precedences of TLA+: operators of one level never meet
@@ -34,7 +34,7 @@ const LEFT_ASSOCIATIVE: [&str; 6] = ["+", "-", "*", "\\o", "\\cup", "\\cap"];
 
 impl Text {
     pub fn atom(text: impl Into<String>) -> Text {
-        Text { lines: vec![text.into()], level: Level::Atom, conjuncts: Vec::new(), chained_by: None }
+        Text { lines: vec![text.into()], level: Level::Atom, conjuncts: Vec::new(), operator: None }
     }
 
     pub fn truth(holds: bool) -> Text {
@@ -57,7 +57,7 @@ impl Text {
     }
 
     pub fn at(self, level: Level) -> Text {
-        Text { lines: self.lines, level, conjuncts: Vec::new(), chained_by: None }
+        Text { lines: self.lines, level, conjuncts: Vec::new(), operator: None }
     }
 
     /// In brackets, unless it holds together more tightly than `level`.
@@ -103,11 +103,11 @@ impl Text {
 
     pub fn infix(self, sign: &str, right: Text, level: Level) -> Text {
         let least = if level == Level::Set { Level::Product } else { level };
-        let left = if self.chained_by == Some(sign) { self } else { self.above(least) };
+        let left = if self.operator == Some(sign) { self } else { self.above(least) };
         let is_short = left.lines.len() == 1 && left.lines[0].len() < WIDTH / 3;
         let (left, right) = (left.then(" ").then(sign), right.above(least));
         let text = if is_short { left.then(" ").beside(right) } else { left.heading(right) };
-        Text { chained_by: LEFT_ASSOCIATIVE.into_iter().find(|known| *known == sign), ..text.at(level) }
+        Text { operator: LEFT_ASSOCIATIVE.into_iter().find(|known| *known == sign), ..text.at(level) }
     }
 
     pub fn relation(self, sign: &str, right: Text) -> Text {
@@ -126,8 +126,9 @@ impl Text {
         if self.is("TRUE") {
             return conclusion;
         }
-        let conclusion = if conclusion.level == Level::Logic { conclusion.tight() } else { conclusion };
-        self.above(Level::Logic).then(" =>").heading(conclusion)
+        let needs_brackets = conclusion.level == Level::Logic || conclusion.operator == Some("=>");
+        let conclusion = if needs_brackets { conclusion.tight() } else { conclusion };
+        Text { operator: Some("=>"), ..self.above(Level::Logic).then(" =>").heading(conclusion) }
     }
 
     pub fn list(open: &str, items: Vec<Text>, close: &str) -> Text {
