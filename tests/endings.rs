@@ -45,6 +45,15 @@ fn a_timeout_reaches_into_one_long_evaluation() {
 }
 
 #[test]
+fn a_timeout_names_the_operation_that_does_not_end() {
+    let source = "MACHINE M VARIABLES x INVARIANT x : INTEGER INITIALISATION x := 0
+        OPERATIONS spin = WHILE x >= 0 DO x := x + 1 INVARIANT x >= 0 VARIANT 2 ** 60 - x END END";
+    let report = on_machine(source, &["check", "--timeout", "3", "--json"]).json();
+    assert_incomplete(&report, "timeout");
+    assert!(report["notes"].to_string().contains("busy with spin") && report["coverage"].is_null(), "{report}");
+}
+
+#[test]
 fn a_timeout_keeps_what_was_found_with_its_trace() {
     let source = COUNTER.replace("NATURAL", "0..2");
     let report = on_machine(&source, &["check", "--keep-going", "--timeout", "0.7", "--json"]).json();
@@ -152,6 +161,15 @@ mod unix {
             (run.code, run.stderr.as_str()),
             (2, "error: cannot write to standard output: no space left on device\n")
         );
+    }
+
+    #[cfg(target_os = "linux")]
+    #[test]
+    fn endless_recursion_is_an_error_on_a_small_stack_too() {
+        let source =
+            "MACHINE M ABSTRACT_CONSTANTS f PROPERTIES f = %n.(n : INTEGER | f(n + 1) + 1) ASSERTIONS f(0) = 0 END";
+        let report = after(&Folder::with(&[("M.mch", source)]), "ulimit -v 500000", "M.mch --json").json();
+        assert_eq!(report["diagnostics"][0]["kind"], "limit", "{report}");
     }
 
     #[cfg(target_os = "linux")]

@@ -51,6 +51,7 @@ impl Options {
             lenient: self.settings.prob_defaults,
             checks: self.checks,
             arena_bytes: self.arena_bytes,
+            stack_bytes: self.stack_bytes,
             interrupt: self.control.interrupt.clone(),
             ..bcheck_eval::Options::default()
         }

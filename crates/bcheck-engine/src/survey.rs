@@ -1,16 +1,16 @@
 use crate::explain::findings;
 use crate::growth::Growth;
 use crate::system::MachineSystem;
-use crate::trace::{Transition, last_state, path_to};
+use crate::trace::{Transition, action_name, last_state, path_to};
 use crate::{Inspector, Interruption, Machine, Omission, OmissionKind, Options, Progress, Report, Tally};
 use crate::{Unchecked, counted};
-use bcheck_eval::{Asymmetry, Batch, Changed, Fault, Program, Symmetry, Worker};
+use bcheck_eval::{Asymmetry, Batch, Changed, Fault, Program, StopKind, Symmetry, Worker};
 use bcheck_explore::{End, Exploration, StateId, Stretch, explore};
 use bcheck_model::{Diagnostic, DiagnosticKind, SetId};
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-/// A search that is over sooner is not worth watching for growth.
+/// Work that is over sooner is not worth a word on why it is slow.
 const PATIENCE: Duration = Duration::from_secs(1);
 /// From this many states on, a report mentions `--symmetry` if it could help.
 const LARGE: usize = 100_000;
@@ -19,6 +19,8 @@ const LARGE: usize = 100_000;
 pub struct Survey {
     pub exploration: Exploration,
     pub tally: Tally,
+    /// How long the search went without progress before it ended.
+    last_wait: Duration,
 }
 
 /// Checks and counts the states of a program. `observe` gets the inspector's notes, in the order of the states.
@@ -41,10 +43,12 @@ fn survey_up_to<I: Inspector>(
     let system = MachineSystem { program, options, inspector, cap };
     let search = bcheck_explore::Options { keep_edges: I::KEEPS_EDGES, ..options.search() };
     let (mut tally, mut growth, start) = (Tally::default(), Growth::new(program), Instant::now());
+    let mut times = [start; 2];
     let exploration = explore(&system, &search, |stretch, progress| {
         let Stretch { states, notes: (later, notes), targets, ends } = stretch;
         tally.merge(later);
         if states.end as usize == progress.expanded {
+            times = [times[1], Instant::now()];
             let growing = (start.elapsed() > PATIENCE).then(|| growth.growing(&tally.samples)).flatten();
             options.control.set_progress(Progress::Searching {
                 counts: tally.counts(progress.states),
@@ -55,7 +59,7 @@ fn survey_up_to<I: Inspector>(
         }
         observe(Stretch { states, notes, targets, ends });
     });
-    Survey { exploration, tally }
+    Survey { exploration, tally, last_wait: times[1] - times[0] }
 }
 
 /// A search of some of the valuations and initial states, so that an early answer need not wait for them all.
@@ -194,6 +198,11 @@ impl Survey {
     }
 
     fn add_end(&self, report: &mut Report, program: &Program, options: &Options) {
+        let interrupted = self.tally.gaps.iter().find(|gap| gap.stop.kind() == StopKind::Interrupted);
+        if let Some(gap) = interrupted.filter(|_| self.last_wait > PATIENCE) {
+            let work = gap.action.map_or("its checks", |action| action_name(program.model(), action));
+            report.notes.push(format!("One state took more than a second, and was still busy with {work}."));
+        }
         let omission = match self.exploration.end {
             End::Complete | End::Stopped if options.control.interruption().is_some() && program.batch_was_full() => {
                 options.control.omission()
