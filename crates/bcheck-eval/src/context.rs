@@ -1,4 +1,5 @@
 use crate::byte_set::ByteSet;
+use crate::distinct::Distinct;
 use crate::interner::Interner;
 use crate::state::Parent;
 use crate::word::{Run, Word};
@@ -43,8 +44,7 @@ pub struct Context {
     pub out: Expansion,
     /// Outcomes so far, repeats included.
     pub outcomes: u64,
-    /// The targets and labels of the running operation, if it may repeat one.
-    pub distinct: ByteSet,
+    pub distinct: Distinct,
     /// The solutions so far of what runs in a batch.
     pub batch_solutions: usize,
     /// Counts what a memo could not give back: faults, gaps, warnings, and integers out of their range.
@@ -106,7 +106,7 @@ impl Context {
             parent: Parent::default(),
             out: Expansion::default(),
             outcomes: 0,
-            distinct: ByteSet::default(),
+            distinct: Distinct::default(),
             batch_solutions: 0,
             remarks: 0,
             key: Vec::new(),
@@ -206,7 +206,7 @@ impl Context {
             return Err(Stop::new(StopKind::Spent, span, "this takes too long"));
         }
         let seen: usize = self.searches.frames[..self.searches.running].iter().map(|f| f.seen.bytes_used()).sum();
-        let bytes = self.out.bytes_used() + self.distinct.bytes_used() + seen;
+        let bytes = self.out.bytes_used() + seen;
         self.reserve(
             self.pile.len() + self.pending_rounds.iter().map(Vec::len).sum::<usize>() + bytes / size_of::<Word>(),
             span,

@@ -7,6 +7,7 @@ mod code; // Compiled terms.
 mod compile; // Terms, plans and substitutions to code.
 mod context; // The memory that code runs in.
 mod convert; // Between words and plain values.
+mod distinct; // Drops the repeats among an operation's successors.
 mod expansion; // What one state leads to.
 mod formula; // Terms that are compiled after the machine.
 mod fraction; // Exact probabilities and rewards.

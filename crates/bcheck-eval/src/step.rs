@@ -64,7 +64,7 @@ impl Transition {
         if answer.is_err() || cx.cut.is_some() {
             note_gaps(cx, answer, self.action);
         }
-        if cx.distinct.len() > 0 {
+        if !cx.distinct.is_empty() {
             cx.distinct.clear();
         }
         cx.release(mark, 1);
@@ -196,9 +196,8 @@ impl Outcome {
         let (out, mut is_new) = (&mut cx.out, true);
         let mut position = out.successors.len();
         if self.may_repeat {
-            let first = position - cx.distinct.len();
-            (position, is_new) = cx.distinct.insert(&out.bytes[start..]);
-            position += first;
+            let earlier = cx.distinct.find_or_add(out, start);
+            (position, is_new) = (earlier.unwrap_or(position), earlier.is_none());
         }
         if is_new {
             out.successors.push(Successor { action: self.action, changed, start, middle, end: out.bytes.len() });

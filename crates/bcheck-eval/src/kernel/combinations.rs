@@ -92,16 +92,21 @@ impl Functions<'_> {
 
     fn build(&self, cx: &mut Context, chosen: &[usize]) -> Word {
         let sides = self.shape.element().parts();
-        let (left, right, start) = (sides[0].width(), sides[1].width(), cx.words.len());
-        let mut len = 0;
-        for (point, &choice) in chosen.iter().enumerate().filter(|(_, choice)| **choice > 0) {
-            cx.push_from(self.domain.row(point, left), left);
-            cx.push_from(self.range.row(choice - 1, right), right);
-            len += 1;
-        }
-        cx.work += len as u64 / 8;
+        let (left, start) = (sides[0].width(), cx.words.len());
+        let function = cx.written(
+            left + sides[1].width(),
+            #[inline(always)]
+            |cx, width, out| {
+                let left = if width == 2 { 1 } else { left };
+                let (points, right) = (cx.words[self.domain.addresses(left)].chunks_exact(left), width - left);
+                for (point, &choice) in points.zip(chosen).filter(|(_, choice)| **choice > 0) {
+                    out.extend_from_slice(point);
+                    out.extend_from_slice(&cx.words[self.range.row(choice - 1, right)..][..right]);
+                }
+            },
+        );
         if !self.shape.is_dense() {
-            return Run::new(start, len).0;
+            return function.0;
         }
         let base = cx.pile.len();
         cx.pile.extend(cx.words.drain(start..));

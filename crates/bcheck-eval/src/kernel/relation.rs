@@ -78,20 +78,23 @@ impl Context {
     }
 
     pub fn overridden(&mut self, old: Run, new: Run, pair: &Shape) -> Run {
-        let (width, left, start) = (pair.width(), &pair.parts()[0].columns, self.words.len());
-        let (mut old_rows, mut new_rows) = (old.addresses(width), new.addresses(width));
-        self.work += old_rows.len() as u64 / 8;
-        while !old_rows.is_empty() && !new_rows.is_empty() {
-            let order = self.compare_at(left, old_rows.start, new_rows.start);
-            let taken = if order.is_le() { &mut old_rows } else { &mut new_rows };
-            if order.is_ne() {
-                self.push_from(taken.start, width);
-            }
-            taken.start += width;
-        }
-        self.words.extend_from_within(old_rows);
-        self.words.extend_from_within(new_rows);
-        Run::new(start, (self.words.len() - start) / width)
+        let left = &pair.parts()[0].columns;
+        self.written(
+            pair.width(),
+            #[inline(always)]
+            |cx, width, out| {
+                let (mut old, mut new) = (&cx.words[old.addresses(width)], &cx.words[new.addresses(width)]);
+                let key = if width == 2 { 1 } else { left.len() };
+                while let (Some(first), Some(second)) = (old.get(..width), new.get(..width)) {
+                    let order = cx.compare(left, &first[..key], second);
+                    if order.is_ne() {
+                        out.extend_from_slice(if order.is_lt() { first } else { second });
+                    }
+                    (old, new) = if order.is_le() { (&old[width..], new) } else { (old, &new[width..]) };
+                }
+                out.extend_from_slice(if old.is_empty() { new } else { old });
+            },
+        )
     }
 
     /// The rows whose left side is among the keys, or those whose left side is not.

@@ -28,6 +28,26 @@ impl Context {
         }
     }
 
+    /// Makes a run of the rows that `write` lists, ascending.
+    ///
+    /// `write` also gets the width back. It is compiled apart for the narrow ones, which spares it a loop for each row.
+    #[inline(always)]
+    pub fn written(&mut self, width: usize, write: impl Fn(&Context, usize, &mut Vec<Word>)) -> Run {
+        let (mut rows, start) = (std::mem::take(&mut self.pile), self.words.len());
+        let base = rows.len();
+        match width {
+            1 => write(self, 1, &mut rows),
+            2 => write(self, 2, &mut rows),
+            _ => write(self, width, &mut rows),
+        }
+        let words = rows.len() - base;
+        self.words.extend_from_slice(&rows[base..]);
+        self.work += words as u64 / 8;
+        rows.truncate(base);
+        self.pile = rows;
+        Run::new(start, if width <= 2 { words >> (width - 1) } else { words / width })
+    }
+
     /// The elements of a set in any layout, as a run.
     pub fn listed(&mut self, set: Word, shape: &Shape) -> Run {
         let start = self.words.len();
@@ -81,29 +101,30 @@ impl Context {
             (Merge::Union, 1, _) => return self.merge_one(merge, b, a, element),
             _ => {}
         }
-        let (width, start) = (element.width(), self.words.len());
-        let (mut left, mut right) = (a.addresses(width), b.addresses(width));
-        self.work += (left.len() + right.len()) as u64 / 8;
-        while !left.is_empty() && !right.is_empty() {
-            let order = self.compare_at(&element.columns, left.start, right.start);
-            match (order, merge) {
-                (Ordering::Less, Merge::Union | Merge::Difference)
-                | (Ordering::Equal, Merge::Union | Merge::Intersection) => {
-                    self.push_from(left.start, width);
+        self.written(
+            element.width(),
+            #[inline(always)]
+            |cx, width, out| {
+                let (mut left, mut right) = (&cx.words[a.addresses(width)], &cx.words[b.addresses(width)]);
+                while let (Some(first), Some(second)) = (left.get(..width), right.get(..width)) {
+                    let order = cx.compare(&element.columns, first, second);
+                    match (order, merge) {
+                        (Ordering::Less, Merge::Union | Merge::Difference)
+                        | (Ordering::Equal, Merge::Union | Merge::Intersection) => out.extend_from_slice(first),
+                        (Ordering::Greater, Merge::Union) => out.extend_from_slice(second),
+                        _ => {}
+                    }
+                    left = if order.is_le() { &left[width..] } else { left };
+                    right = if order.is_ge() { &right[width..] } else { right };
                 }
-                (Ordering::Greater, Merge::Union) => self.push_from(right.start, width),
-                _ => {}
-            }
-            left.start += if order.is_le() { width } else { 0 };
-            right.start += if order.is_ge() { width } else { 0 };
-        }
-        if merge != Merge::Intersection {
-            self.words.extend_from_within(left);
-        }
-        if merge == Merge::Union {
-            self.words.extend_from_within(right);
-        }
-        Run::new(start, (self.words.len() - start) / width)
+                if merge != Merge::Intersection {
+                    out.extend_from_slice(left);
+                }
+                if merge == Merge::Union {
+                    out.extend_from_slice(right);
+                }
+            },
+        )
     }
 
     fn merge_one(&mut self, merge: Merge, set: Run, one: Run, element: &Shape) -> Run {
