@@ -8,6 +8,8 @@ mod normal; // Takes conjuncts apart before planning.
 mod patterns; // Runs pairs, records, sums and sequences backwards.
 mod protection; // Keeps a conjunct that runs early from being undefined too early.
 mod sets; // Generators for unknown sets, functions and sequences.
+#[cfg(test)]
+mod tests;
 
 use crate::survey::{Survey, has_sets, times};
 use crate::terms::{all_sequences, equation_sides, fresh};

@@ -141,7 +141,7 @@ impl Planner<'_> {
         offer.settles.extend(smallest.map(|(_, goal)| goal));
         let room = smallest.map_or_else(|| self.survey.extent(&upper), |(set, _)| self.survey.extent(set));
         let unconstrained = outline.contains.is_empty() && outline.avoids.is_empty();
-        if room > 1e6 || (unconstrained && sizes.lower.is_empty() && sizes.upper.is_empty()) {
+        if unconstrained && sizes.lower.is_empty() && sizes.upper.is_empty() {
             smallest?;
             let family = Term::op(POWER_SET, vec![upper], Type::set(name.ty().clone()));
             offer.each(name, Generator::Elements(family), None);
