@@ -159,6 +159,10 @@ impl Facts for Compiler<'_> {
         matches!(self.scope.get(name), Some(Binding::Recursive { .. }))
     }
 
+    fn definition(&self, name: &Name) -> Option<Term> {
+        self.scope.definition(name).cloned()
+    }
+
     fn any_order(&self) -> bool {
         self.lenient()
     }

@@ -2,7 +2,7 @@ use super::application::is_function;
 use super::members::membership;
 use crate::survey::Survey;
 use crate::terms::{
-    all, any, domain, element_of, for_all, fresh, inverse, is_empty, is_universe, not, parts, range, relate,
+    all, any, domain, element_of, exists, for_all, fresh, inverse, is_empty, is_universe, not, parts, range, relate,
 };
 use bcheck_model::{Binder, Kind, Name, Op, Term};
 
@@ -90,18 +90,27 @@ fn inclusion(small: &Term, large: &Term, survey: &Survey) -> Term {
                     .conjuncts()
                     .iter()
                     .any(|conjunct| alike(conjunct, &body.member_of(large), &mut Vec::new()));
-                if known { Term::truth(true) } else { for_all(names, condition.clone(), body.member_of(large)) }
+                if known { Term::truth(true) } else { always(names, condition.clone(), body.member_of(large), survey) }
             }
             _ => {
                 let names = [element_of(small)];
                 let element = Term::tuple(&names);
                 let simpler = super::describe(small, survey);
                 simpler.map_or_else(
-                    || for_all(&names, element.member_of(small), element.member_of(large)),
+                    || always(&names, element.member_of(small), element.member_of(large), survey),
                     |set| subset(&set, large),
                 )
             }
         },
+    }
+}
+
+/// A universal quantifier; where it is safe, as the lack of a counterexample, which the conclusion helps to bound.
+fn always(names: &[Name], condition: Term, conclusion: Term, survey: &Survey) -> Term {
+    if survey.is_total(&conclusion) {
+        not(&exists(names, all([condition, not(&conclusion)])))
+    } else {
+        for_all(names, condition, conclusion)
     }
 }
 
@@ -121,6 +130,9 @@ fn symbolic_member(element: &Term, set: &Term, survey: &Survey) -> Option<Term> 
     if is_universe(set) {
         return Some(Term::truth(true));
     }
+    // The form of a recursive constant shows in one unfolding.
+    let unfolded = element.as_name().and_then(|name| survey.facts.definition(name));
+    let element = unfolded.as_ref().unwrap_or(element);
     let only_if = |wanted: bool, condition: &dyn Fn() -> Term| if wanted { condition() } else { Term::truth(true) };
     match set.as_op() {
         Some((Op::Subsets { non_empty, finite }, [base])) => Some(all([

@@ -28,6 +28,11 @@ pub trait Facts {
     /// member. Every other symbolic name is replaced by its definition before this crate sees the term.
     fn is_recursive(&self, name: &Name) -> bool;
 
+    /// The formula of a recursive constant, if the compiler has one to show.
+    fn definition(&self, _name: &Name) -> Option<Term> {
+        None
+    }
+
     /// ProB's habit: an undefined conjunct is false for a candidate, so conjuncts may run in any order.
     fn any_order(&self) -> bool;
 }
