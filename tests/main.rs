@@ -14,6 +14,7 @@ mod probcli; // ProB's command line.
 mod saved; // Encodings, line ends and odd files.
 mod solving; // Puzzles, and conjuncts that conflict.
 mod substitutions; // What each substitution leads to.
+mod symbolic; // Infinite and recursive values.
 mod symmetry; // Classes of states.
 mod tla; // The export to TLA+.
 mod usage; // The command line itself.

@@ -187,7 +187,7 @@ impl<'a> Survey<'a> {
         match value.ty() {
             // Sets of sets cost more to build, and have rules that do without.
             Type::Set(element) if has_sets(element) => self.extent(value) > self.limit(value) || self.holds(value),
-            Type::Set(_) => self.extent(value) > 1e6,
+            Type::Set(_) => self.extent(value) > 1e6 || (self.recurses(value) && self.holds(value)),
             ty => has_sets(ty) && self.holds(value),
         }
     }
@@ -201,8 +201,14 @@ impl<'a> Survey<'a> {
         stored.map(|size| 4.0 * size as f64).fold(2e4, f64::max)
     }
 
+    fn recurses(&self, value: &Term) -> bool {
+        value.free_names().iter().any(|name| self.facts.is_recursive(name))
+    }
+
     fn holds(&self, value: &Term) -> bool {
         remembered(&self.holders, value, || match value.kind() {
+            // It may be a part of that constant's own formula, and then building it never ends.
+            Kind::Binder(Binder::Lambda | Binder::Comprehension, ..) if self.recurses(value) => true,
             Kind::Op(Op::SetOf | Op::SequenceOf | Op::Pair | Op::Record | Op::If | Op::Union | Op::Override, parts) => {
                 parts.iter().any(|part| self.is_symbolic(part))
             }

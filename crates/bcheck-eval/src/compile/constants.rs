@@ -17,7 +17,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 /// What building the value of a constant may take. If it takes more, the constant stays symbolic.
 const LIKELY_FINITE: Budget = Budget { work: 100_000_000, words: 1 << 24 };
-const LIKELY_INFINITE: Budget = Budget { work: 300_000, words: 1 << 18 };
+const LIKELY_INFINITE: Budget = Budget { work: 50_000, words: 1 << 18 };
 
 /// The solutions of PROPERTIES, for the constants that differ between them.
 #[derive(Default)]
@@ -114,18 +114,23 @@ impl Compiler<'_> {
         let is_symbolic = self.is_symbolic(&value);
         if value.mentions(constant) {
             // Over finite types, such an equation may have several solutions, which recursion would not find.
-            if !(constant.ty().is_set() && (is_symbolic || is_made_of_lambdas(&value))) || value.as_name().is_some() {
+            let may_be_endless = constant.ty().is_set()
+                && is_made_of(&value, Binder::Comprehension)
+                && self.is_symbolic(&value.replace(constant, &Term::universe(constant.ty().element())));
+            if !(is_symbolic || may_be_endless || is_made_of(&value, Binder::Lambda)) || value.as_name().is_some() {
                 return false;
             }
             self.scope.bind(constant, Binding::Recursive { definition: value, needs: Vec::new() });
-        } else if self.level_of(value.free_names()).is_none() {
+        } else if self.level_of(value.free_names()).is_none() && !(is_symbolic && is_made_of(&value, Binder::Lambda)) {
             let (code, shape) = (self.unfolded_root(&value), self.shape(constant.ty()));
             match self.evaluate(&code, &shape, if is_symbolic { LIKELY_INFINITE } else { LIKELY_FINITE }) {
                 Ok(word) => {
                     self.define(constant, word);
                     return true;
                 }
-                Err(stop) if stop.kind() == StopKind::Undefined && !is_symbolic && !is_made_of_lambdas(&value) => {
+                Err(stop)
+                    if stop.kind() == StopKind::Undefined && !is_symbolic && !is_made_of(&value, Binder::Lambda) =>
+                {
                     return false;
                 }
                 Err(_) if !holds_a_set(constant.ty()) => return false,
@@ -239,10 +244,10 @@ fn equations(conjuncts: &[Option<Term>]) -> Vec<Equation> {
     equations
 }
 
-fn is_made_of_lambdas(term: &Term) -> bool {
+fn is_made_of(term: &Term, binder: Binder) -> bool {
     match term.kind() {
-        Kind::Binder(Binder::Lambda, ..) => true,
-        Kind::Op(Op::Union | Op::Override, parts) => parts.iter().any(is_made_of_lambdas),
+        Kind::Binder(own, ..) => *own == binder,
+        Kind::Op(Op::Union | Op::Override, parts) => parts.iter().any(|part| is_made_of(part, binder)),
         _ => false,
     }
 }

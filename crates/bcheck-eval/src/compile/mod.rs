@@ -12,6 +12,7 @@ mod logic; // Connectives and equality.
 mod lowering; // Builds the terms and loops that define an operator by simpler ones.
 mod membership; // x : S and A <: B, also of sets that are never built.
 mod plan; // Runs the planner's plans.
+mod reach; // Images under closure1 and iterate, step by step.
 mod recursion; // Recursive constants.
 mod relation; // The operators on relations.
 mod reuse; // Folds constant terms, and remembers those that a loop does not change.
@@ -59,6 +60,8 @@ pub struct Compiler<'a> {
     freetype_nesting: usize,
     /// The substitution is a part of `||` that others follow, so it may be they that block.
     beside_others: bool,
+    /// The term is part of a guard or of a predicate to solve, which under ProB's defaults is false if undefined.
+    pub in_guard: bool,
 }
 
 impl<'a> Compiler<'a> {
@@ -83,6 +86,7 @@ impl<'a> Compiler<'a> {
             on_a_budget: false,
             freetype_nesting: 0,
             beside_others: false,
+            in_guard: false,
         }
     }
 

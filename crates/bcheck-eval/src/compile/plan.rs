@@ -18,11 +18,13 @@ impl Compiler<'_> {
         }
         let plan = bcheck_solve::plan(&unknowns, &predicate, false, self);
         if !plan.may_repeat && !plan.worth_searching {
-            return self.steps(chain, &plan.steps, None);
+            return self.whole_plan(chain, &plan.steps, None);
         }
         let search =
             plan.worth_searching.then_some(Search { condition: &predicate, also: None, candidates: plan.candidates });
-        self.gated(chain, &unknowns, true, search, |this, plain, slots| this.steps(plain, &plan.steps, Some(slots)));
+        self.gated(chain, &unknowns, true, search, |this, plain, slots| {
+            this.whole_plan(plain, &plan.steps, Some(slots))
+        });
     }
 
     /// Adds steps that come to their end if the condition, and then `also`, hold for some values of the unknowns.
@@ -36,7 +38,7 @@ impl Compiler<'_> {
                 && (plan.candidates > 1e6 || plan.steps.iter().any(|step| self.may_be_long(step)))
                 && bcheck_solve::plan(&unknowns, &whole, true, self).worth_searching);
         let plain = |this: &mut Self, chain: &mut Chain| {
-            this.steps(chain, &plan.steps, None);
+            this.whole_plan(chain, &plan.steps, None);
             // Even where an undefined condition is false, an undefined conclusion must not make `!` true.
             chain.rescue = Rescue::Solve;
             also.iter().for_each(|also| this.require(chain, also));
@@ -46,6 +48,19 @@ impl Compiler<'_> {
         }
         let search = Search { condition: &condition, also: also.as_ref(), candidates: plan.candidates };
         self.gated(chain, &unknowns, false, Some(search), |this, chain, _| plain(this, chain));
+    }
+
+    /// Outside a guard, ProB's defaults excuse an undefined test only where another one refutes the candidate.
+    fn whole_plan(&mut self, chain: &mut Chain, steps: &[Step], shared: Option<&mut SharedSlots>) {
+        if self.in_guard || !matches!(chain.rescue, Rescue::Lenient) {
+            return self.steps(chain, steps, shared);
+        }
+        let as_test = |step: &Step| if let Step::Test(test) = step { Some(test.clone()) } else { None };
+        let mut last_tests: Vec<Term> = steps.iter().rev().map_while(as_test).collect();
+        last_tests.reverse();
+        self.steps(chain, &steps[..steps.len() - last_tests.len()], shared);
+        chain.rescue = Rescue::Solve;
+        self.require(chain, &Term::all(last_tests));
     }
 
     fn may_be_long(&self, step: &Step) -> bool {

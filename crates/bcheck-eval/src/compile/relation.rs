@@ -10,6 +10,11 @@ use bcheck_model::{Op, Term};
 impl Compiler<'_> {
     /// Each operator has one definition for every layout, and kernels for the layouts in which it is common.
     pub(super) fn relation_operator(&mut self, term: &Term, op: Op, operands: &[Term]) -> Code {
+        if let (Op::Image, [relation, set]) = (op, operands)
+            && let Some(code) = self.repeated_image(relation, set, term.span())
+        {
+            return code;
+        }
         let is_restriction = matches!(op, Op::DomainRestriction | Op::DomainSubtraction);
         let relation = &operands[usize::from(is_restriction)];
         let kernel = match &self.shape(relation.ty()).form {

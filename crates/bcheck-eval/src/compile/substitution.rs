@@ -84,7 +84,9 @@ impl Compiler<'_> {
         if self.lenient() {
             chain.rescue = Rescue::Lenient;
         }
+        let outer = std::mem::replace(&mut self.in_guard, true);
         self.solutions(chain, unknowns, guard);
+        self.in_guard = outer;
         chain.rescue = usual;
     }
 

@@ -123,7 +123,7 @@ impl Planner<'_> {
         if let Some(last) = last.filter(|_| !self.mode.any_order) {
             let own: FxHashSet<_> =
                 together.iter().map(|&goal| (&self.goals[goal].position, &self.goals[goal].term)).collect();
-            planner.outside = self.unchecked_before(last);
+            planner.outside = self.unchecked_before(last, usize::MAX);
             planner.outside.retain(|(position, term)| !own.contains(&(position, term)));
             let mentioned = planner.outside.iter().flat_map(|(_, term)| term.free_names());
             planner.foreign =

@@ -1,10 +1,10 @@
 use super::Planner;
 use super::goals::GoalId;
 use super::moves::Move;
-use crate::Generator;
 use crate::linear::Linear;
-use crate::terms::calculate;
-use bcheck_model::{Name, Op, Term};
+use crate::terms::{calculate, equation_sides};
+use crate::{Generator, Step};
+use bcheck_model::{Name, Op, Term, Type};
 use dashu::integer::IBig;
 
 /// How many conjuncts are read to bound one name through others.
@@ -32,6 +32,31 @@ impl Planner<'_> {
         let mut offer = Move::over(self.width(&bounds));
         let (lower, upper) = self.secure_bounds(bounds, &mut offer);
         offer.each(name, Generator::Range { lower, upper }, None);
+        Some(offer)
+    }
+
+    /// `x * k = n` by division, and by the usual generator only where both `k` and `n` are 0.
+    pub(super) fn quotient(&self, name: &Name, goal: GoalId, usual: &Move) -> Option<Move> {
+        let goal_term = &self.goals[goal].term;
+        if *name.ty() != Type::Int || usual.cost <= 8.0 || usual.actions.iter().any(|(_, risk)| risk.is_some()) {
+            return None;
+        }
+        let (factor, product) = equation_sides(goal_term).find_map(|(side, product)| match side.as_op()? {
+            (Op::Multiply, [own, factor]) | (Op::Multiply, [factor, own]) if own.as_name() == Some(name) => {
+                (self.goals.is_known(factor) && self.goals.is_known(product)).then_some((factor, product))
+            }
+            _ => None,
+        })?;
+        let mut offer = Move::over(2.0);
+        let (factor, product) = (self.hold(factor, goal, &mut offer), self.hold(product, goal, &mut offer));
+        let [no_factor, no_product] = [&factor, &product].map(|term| term.equals(&Term::int(0)));
+        let divided = Step::Bind(name.clone(), calculate(Op::Divide, &product, &factor));
+        let any = usual.actions.iter().map(|(step, _)| step.clone());
+        offer.then(Step::Either(vec![
+            vec![Step::Test(no_factor.negated()), divided],
+            [Step::Test(no_factor), Step::Test(no_product)].into_iter().chain(any).collect(),
+        ]));
+        offer.binds.push(name.clone());
         Some(offer)
     }
 

@@ -1,7 +1,9 @@
 use super::Planner;
 use super::goals::{Duty, Position, inside};
 use crate::symbolic::{membership, reduce};
-use crate::terms::{POWER_SET, all, as_truth, combine, equation_sides, exists, is_universe, not, parts, relate};
+use crate::terms::{
+    POWER_SET, all, as_truth, combine, comprehension, equation_sides, exists, is_universe, not, parts, relate,
+};
 use bcheck_model::{Binder, Kind, Op, Term, Type};
 
 impl Planner<'_> {
@@ -143,6 +145,14 @@ impl Planner<'_> {
                 }
                 _ => {}
             }
+        }
+        if let Kind::Binder(Binder::ForAll, names, condition, body) = predicate.kind()
+            && let Some((Op::Member, [element, set])) = condition.as_op()
+            && *element == Term::tuple(names)
+            && set.as_name().is_some_and(|name| !body.mentions(name))
+            && self.survey.is_total(body)
+        {
+            hints.push(relate(Op::Subset, set, &comprehension(names, body.clone())));
         }
         match predicate.as_op() {
             Some((Op::ProperSubset, [small, large])) => hints.push(relate(Op::Subset, small, large)),

@@ -3,6 +3,7 @@ use super::moves::Move;
 use super::{HIDING, Planner};
 use crate::linear::Linear;
 use crate::survey::{USUAL_SIZE, power};
+use crate::symbolic::is_walked;
 use crate::terms::{
     all_sequences, apply, calculate, combine, domain, element_of, equation_sides, fresh, image, inverse, measure,
     parts, relate, singleton,
@@ -248,7 +249,9 @@ impl Planner<'_> {
         }
         let (mut pattern, mut set) = (pattern, set.clone());
         let mut size = self.survey.extent(&set);
-        while let Some((Op::Pair, [left, right])) = pattern.as_op() {
+        // Any other symbolic relation that is left here has no rule, and can only be built.
+        let selects = set.as_name().is_some() || is_walked(&set, self.survey) || !self.survey.is_symbolic(&set);
+        while let Some((Op::Pair, [left, right])) = pattern.as_op().filter(|_| selects) {
             if self.goals.is_known(left) {
                 (pattern, set) = (right, image(&set, &singleton(left)));
             } else if self.goals.is_known(right) && size.is_finite() {

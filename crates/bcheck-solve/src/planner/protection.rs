@@ -1,7 +1,7 @@
 //! A step that runs ahead of conjuncts to its left mentions only bound names. So if it is undefined, it is so for every
 //! candidate from there on: there is no solution, and there is a finding exactly if those conjuncts can all hold.
 use super::goals::{Duty, GoalId, Position};
-use super::{Mode, Planner, spend};
+use super::{Mode, Planner};
 use crate::Step;
 use bcheck_model::{Name, Term};
 use rustc_hash::FxHashSet;
@@ -21,12 +21,11 @@ impl Planner<'_> {
 
     pub(super) fn emit_at(&mut self, step: Step, position: Option<&Position>) {
         let protected = !self.mode.any_order && self.mode.protection_depth < DEPTH;
-        let mut left =
-            position.filter(|_| protected).map(|position| self.unchecked_before(position)).unwrap_or_default();
-        if !spend(&self.fuel.protection, left.len()) {
-            let kept = if self.mode.protection_depth == 0 { SHORT_REACH } else { 0 };
-            left.drain(..left.len().saturating_sub(kept));
-        }
+        let fuel = &self.fuel.protection;
+        let reach = fuel.get().max(if self.mode.protection_depth == 0 { SHORT_REACH } else { 0 });
+        let position = position.filter(|_| protected);
+        let left = position.map(|position| self.unchecked_before(position, reach)).unwrap_or_default();
+        fuel.set(fuel.get().saturating_sub(left.len()));
         if left.is_empty() {
             return self.steps.push(step);
         }
@@ -54,8 +53,8 @@ impl Planner<'_> {
     }
 
     /// The conjuncts to the left of a position that this plan or an enclosing one has yet to check, in order.
-    pub(super) fn unchecked_before(&self, position: &Position) -> Vec<(Position, Term)> {
-        let own = self.goals.left_of(position).take(REACH).map(|goal| &self.goals[goal]);
+    pub(super) fn unchecked_before(&self, position: &Position, reach: usize) -> Vec<(Position, Term)> {
+        let own = self.goals.left_of(position).take(reach.min(REACH)).map(|goal| &self.goals[goal]);
         let mut left: Vec<(Position, Term)> = own.map(|goal| (goal.position.clone(), goal.term.clone())).collect();
         left.extend(self.outside.iter().filter(|(own, _)| own < position).cloned());
         left.sort_by(|a, b| a.0.cmp(&b.0));

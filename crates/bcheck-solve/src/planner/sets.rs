@@ -4,8 +4,8 @@ use super::integers::Bounds;
 use super::moves::Move;
 use crate::survey::{USUAL_SIZE, arrows, falling, power};
 use crate::terms::{
-    POWER_SET, RELATIONS, all_sequences, binder, combine, domain, empty, equation_sides, fresh, interval, measure,
-    range, relations, singleton,
+    POWER_SET, RELATIONS, all_sequences, binder, combine, domain, empty, equation_sides, fresh, interval, is_empty,
+    measure, range, relations, singleton,
 };
 use crate::{Generator, Step};
 use bcheck_model::{Binder, Kind, Name, Op, Term, Type};
@@ -37,6 +37,7 @@ impl Planner<'_> {
         let mut offers: Vec<Move> = self.subsets(name, goals, &outline).into_iter().collect();
         if name.ty().is_relation() {
             offers.extend(self.sized_sequences(name, goals, &outline));
+            offers.extend(self.common_sequences(name, &outline));
             offers.extend(self.functions(name, &outline));
         }
         offers
@@ -139,7 +140,14 @@ impl Planner<'_> {
             None => Term::universe(name.ty().element()),
         };
         offer.settles.extend(smallest.map(|(_, goal)| goal));
-        let room = smallest.map_or_else(|| self.survey.extent(&upper), |(set, _)| self.survey.extent(set));
+        let mut room = smallest.map_or_else(|| self.survey.extent(&upper), |(set, _)| self.survey.extent(set));
+        // Infinite bounds may have little in common.
+        for (other, _) in outline.within.iter().take(4) {
+            if room.is_infinite() && *other != upper {
+                upper = combine(Op::Intersection, &upper, other);
+                room = self.survey.extent(&upper);
+            }
+        }
         let unconstrained = outline.contains.is_empty() && outline.avoids.is_empty();
         if unconstrained && sizes.lower.is_empty() && sizes.upper.is_empty() {
             smallest?;
@@ -204,6 +212,25 @@ impl Planner<'_> {
         Some(offer.sized(if injective { falling(items, longest) } else { power(items, longest) }))
     }
 
+    /// The sequences that several sets of sequences share, which may be few although each set is infinite.
+    fn common_sequences(&self, name: &Name, outline: &Outline) -> Option<Move> {
+        let (mut non_empty, mut injective, mut common) = (false, false, None);
+        let mut offer = Move::default();
+        for (family, goal) in outline.sequences.get(1).map(|_| &outline.sequences)? {
+            let (Op::Sequences { non_empty: filled, injective: distinct, .. }, [items]) = family.as_op()? else {
+                return None;
+            };
+            (non_empty, injective) = (non_empty || filled, injective || distinct);
+            let items = self.secure(items, *goal, &mut offer);
+            common = Some(common.map_or(items.clone(), |common| combine(Op::Intersection, &common, &items)));
+        }
+        let op = Op::Sequences { non_empty, injective, surjective: false };
+        let family = Term::op(op, vec![common?], Type::set(name.ty().clone()));
+        let size = self.survey.extent(&family);
+        offer.each(name, Generator::Elements(family), None);
+        Some(offer.sized(size))
+    }
+
     /// Relations within what is known of their domain and range; functions, only at the points that are still free.
     fn functions(&self, name: &Name, outline: &Outline) -> Option<Move> {
         let (left, right) = name.ty().sides();
@@ -246,24 +273,30 @@ impl Planner<'_> {
             offer.each(name, Generator::Elements(relations(arrow, &from.0, &to.0)), None);
             return narrowed.then(|| offer.sized(arrows(arrow, from.1, to.1)));
         }
-        let fixed = fresh(name.text(), name.ty(), name.span());
         let known = self.united(&given, &mut offer)?;
-        offer.then(Step::Bind(
-            fixed.clone(),
-            Term::op(Op::DomainRestriction, vec![from.0.clone(), known], name.ty().clone()),
-        ));
+        let known = Term::op(Op::DomainRestriction, vec![from.0.clone(), known], name.ty().clone());
+        let covers = |(set, _): &Source| matches!(set.kind(), Kind::Binder(Binder::Lambda, names, condition, _) if *condition == Term::tuple(names).member_of(&from.0));
+        if given.iter().any(covers) {
+            offer.then(Step::Bind(name.clone(), known));
+            return Some(offer.sized(1.0));
+        }
+        let fixed = name.fresh();
+        offer.then(Step::Bind(fixed.clone(), known));
         let (fixed, rest) = (Term::name(&fixed), name.fresh());
         let sources = combine(Op::Difference, &from.0, &domain(&fixed));
         let targets = if injective && to.1 < 1e6 { combine(Op::Difference, &to.0, &range(&fixed)) } else { to.0 };
-        offer.each(&rest, Generator::Elements(relations(arrow, &sources, &targets)), None);
-        offer.then(Step::Bind(name.clone(), combine(Op::Union, &fixed, &Term::name(&rest))));
-        let covers = given.iter().any(|(set, _)| {
-            matches!(set.kind(), Kind::Binder(_, names, condition, _)
-            if *condition == Term::tuple(names).member_of(&from.0))
-        });
-        let free = if covers { 0.0 } else { (from.1 - self.total_extent(&given)).max(0.0) };
-        // The sizes are guesses, so a search stands by unless the points surely cover the domain.
-        offer.worth_searching = !covers && arrows(arrow, from.1, to.1) > 1e4;
+        let complete = is_empty(&sources);
+        let extended = vec![
+            Step::Test(complete.negated()),
+            Step::Each(rest.clone(), Generator::Elements(relations(arrow, &sources, &targets))),
+            Step::Bind(name.clone(), combine(Op::Union, &fixed, &Term::name(&rest))),
+        ];
+        // Where no point is free, an infinite range needs no window.
+        offer.then(Step::Either(vec![vec![Step::Test(complete), Step::Bind(name.clone(), fixed)], extended]));
+        offer.binds.push(name.clone());
+        let free = (from.1 - self.total_extent(&given)).max(0.0);
+        // How many points are free is a guess, so a search stands by.
+        offer.worth_searching = arrows(arrow, from.1, to.1) > 1e4;
         Some(offer.sized(arrows(arrow, free, to.1)))
     }
 }

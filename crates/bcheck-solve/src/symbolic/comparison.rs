@@ -1,8 +1,10 @@
 use super::application::is_function;
+use super::codomain::stays_within;
 use super::members::membership;
 use crate::survey::Survey;
 use crate::terms::{
-    all, any, domain, element_of, exists, for_all, fresh, inverse, is_empty, is_universe, not, parts, range, relate,
+    all, any, domain, element_of, exists, for_all, fresh, image, inverse, is_empty, is_universe, not, parts, range,
+    relate, sharing, singleton,
 };
 use bcheck_model::{Binder, Kind, Name, Op, Term};
 
@@ -10,8 +12,14 @@ pub fn compare(op: Op, left: &Term, right: &Term, survey: &Survey) -> Option<Ter
     let symbolic = |side| survey.is_symbolic(side);
     match op {
         Op::Member if symbolic(left) => symbolic_member(left, right, survey),
+        Op::Member if is_walked(right, survey) => Some(sharing(left, |pair| {
+            let sides = parts(pair);
+            sides[1].member_of(&image(right, &singleton(&sides[0])))
+        })),
         Op::Member if !is_testable(right, survey) && symbolic(right) => membership(left, right, survey),
         Op::Subset if symbolic(left) => Some(inclusion(left, right, survey)),
+        // A finite side of an infinite relation is found without listing the relation.
+        Op::Subset => super::describe(left, survey).map(|simpler| subset(&simpler, right)),
         Op::ProperSubset if symbolic(left) || symbolic(right) => {
             Some(all([subset(left, right), not(&subset(right, left))]))
         }
@@ -30,6 +38,15 @@ pub fn compare(op: Op, left: &Term, right: &Term, survey: &Survey) -> Option<Ter
 
 fn subset(small: &Term, large: &Term) -> Term {
     relate(Op::Subset, small, large)
+}
+
+/// Whether a relation may be infinite, and is known by walking from one element.
+pub fn is_walked(relation: &Term, survey: &Survey) -> bool {
+    match relation.as_op() {
+        Some((Op::TransitiveClosure, [step])) => survey.is_symbolic(step),
+        Some((Op::Iterate, [_, count])) => count.as_int().is_none() && !relation.ty().is_finite(),
+        _ => false,
+    }
 }
 
 /// Whether the evaluator tests membership of the set as it stands.
@@ -73,6 +90,9 @@ fn alike(left: &Term, right: &Term, renamed: &mut Vec<(Name, Name)>) -> bool {
 fn inclusion(small: &Term, large: &Term, survey: &Survey) -> Term {
     if is_universe(large) || alike(small, large, &mut Vec::new()) {
         return Term::truth(true);
+    }
+    if let Some(simpler) = super::describe(large, survey) {
+        return subset(small, &simpler);
     }
     match (small.as_op(), large.as_op()) {
         (Some((Op::Union, sides)), _) => all(sides.iter().map(|side| subset(side, large))),
@@ -131,7 +151,8 @@ fn symbolic_member(element: &Term, set: &Term, survey: &Survey) -> Option<Term> 
         return Some(Term::truth(true));
     }
     // The form of a recursive constant shows in one unfolding.
-    let unfolded = element.as_name().and_then(|name| survey.facts.definition(name));
+    let itself = element.as_name();
+    let unfolded = itself.and_then(|name| survey.facts.definition(name));
     let element = unfolded.as_ref().unwrap_or(element);
     let only_if = |wanted: bool, condition: &dyn Fn() -> Term| if wanted { condition() } else { Term::truth(true) };
     match set.as_op() {
@@ -144,7 +165,7 @@ fn symbolic_member(element: &Term, set: &Term, survey: &Survey) -> Option<Term> 
             only_if(!is_universe(from), &|| subset(&domain(element), from)),
             only_if(total, &|| subset(from, &domain(element))),
             only_if(functional, &|| functionality(element, survey)),
-            only_if(!is_universe(to), &|| subset(&range(element), to)),
+            only_if(!is_universe(to) && !stays_within(element, itself, to, survey), &|| subset(&range(element), to)),
             only_if(injective, &|| functionality(&inverse(element), survey)),
             only_if(surjective, &|| subset(to, &range(element))),
         ])),

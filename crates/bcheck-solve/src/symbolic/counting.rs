@@ -243,9 +243,6 @@ pub fn extreme(op: Op, set: &Term, survey: &Survey) -> Option<Term> {
         return Some(if op == Op::Min { low.clone() } else { undefined() });
     }
     let stretches = Stretches::of(set, survey)?;
-    let end = match op {
-        Op::Min => stretches.edges.first().filter(|_| !stretches.from_below).cloned(),
-        _ => stretches.edges.last().filter(|_| !stretches.is_unbounded_above()).map(|edge| edge - 1),
-    };
+    let end = if op == Op::Min { stretches.least() } else { stretches.greatest() };
     Some(end.map_or_else(undefined, Term::int))
 }

@@ -124,6 +124,9 @@ fn of_set(element: &Term, op: Op, operands: &[Term]) -> Option<Term> {
 fn of_relation(x: &Term, y: &Term, op: Op, operands: &[Term], survey: &Survey) -> Option<Term> {
     Some(match (op, operands) {
         (Op::Product, [left, right]) => all([x.member_of(left), y.member_of(right)]),
+        (Op::SequenceOf, items) => {
+            any((1..).zip(items).map(|(at, item)| all([x.equals(&Term::int(at)), y.equals(item)])))
+        }
         (Op::Identity, [set]) => all([x.member_of(set), y.equals(x)]),
         (Op::Inverse, [relation]) => maps(relation, y, x),
         (Op::DomainRestriction, [set, relation]) => all([x.member_of(set), maps(relation, x, y)]),
@@ -221,6 +224,11 @@ fn side_of(op: Op, relation: &Term, from: Option<&Term>, survey: &Survey) -> Opt
     }
     match (relation.as_op()?, from) {
         ((Op::Union, [left, right]), _) => Some(combine(Op::Union, &of(left), &of(right))),
+        ((Op::Product, [left, right]), None) => {
+            let (side, other) = if op == Op::Domain { (left, right) } else { (right, left) };
+            let is_filled = matches!(other.as_op(), Some((Op::From | Op::Universe, _) | (Op::SetOf, [_, ..])));
+            (is_filled && survey.is_total(other)).then(|| side.clone())
+        }
         ((Op::Identity, [set]), None) => Some(set.clone()),
         ((Op::Identity, [set]), Some(from)) if is_universe(set) => Some(from.clone()),
         ((Op::Identity, [set]), Some(from)) => Some(combine(Op::Intersection, from, set)),

@@ -3,6 +3,7 @@
 //! Where no special rule applies, a set becomes a comprehension over membership, and a comparison a quantifier. The
 //! planner then bounds it, or says that it needs a window: an answer may be unknown, but never wrong.
 mod application; // Applying symbolic functions, and taking apart what holds symbolic sets.
+mod codomain; // Shows by intervals that a function's results stay within bounds.
 mod comparison; // Equality, inclusion, and a symbolic set as an element.
 mod counting; // card, finiteness, min and max.
 mod members; // Each set as a predicate on its elements.
@@ -12,6 +13,7 @@ use crate::survey::Survey;
 use bcheck_model::{Model, Name, Op, Term};
 
 pub(crate) use application::reduce;
+pub(crate) use comparison::is_walked;
 pub(crate) use members::{describe, membership};
 
 /// What the compiler knows where a term stands.

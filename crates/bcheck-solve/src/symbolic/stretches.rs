@@ -43,7 +43,7 @@ impl Stretches {
         }
     }
 
-    fn satisfying(name: &Name, predicate: &Term, survey: &Survey) -> Option<Stretches> {
+    pub fn satisfying(name: &Name, predicate: &Term, survey: &Survey) -> Option<Stretches> {
         let of = |part| Stretches::satisfying(name, part, survey);
         match predicate.as_op()? {
             (op @ (Op::And | Op::Or), parts) => Stretches::fold(op == Op::And, parts.iter().map(of)),
@@ -80,7 +80,7 @@ impl Stretches {
     }
 
     /// The intersection of some sets, or else their union.
-    fn fold(intersect: bool, sets: impl IntoIterator<Item = Option<Stretches>>) -> Option<Stretches> {
+    pub fn fold(intersect: bool, sets: impl IntoIterator<Item = Option<Stretches>>) -> Option<Stretches> {
         let join = |a: bool, b: bool| if intersect { a && b } else { a || b };
         sets.into_iter().try_fold(Stretches::constant(intersect), |left, right| {
             let right = right?;
@@ -100,8 +100,16 @@ impl Stretches {
         self.from_below ^ (self.edges.partition_point(|edge| edge <= value) % 2 == 1)
     }
 
-    pub fn is_unbounded_above(&self) -> bool {
+    fn is_unbounded_above(&self) -> bool {
         self.from_below ^ (self.edges.len() % 2 == 1)
+    }
+
+    pub fn least(&self) -> Option<IBig> {
+        self.edges.first().filter(|_| !self.from_below).cloned()
+    }
+
+    pub fn greatest(&self) -> Option<IBig> {
+        self.edges.last().filter(|_| !self.is_unbounded_above()).map(|edge| edge - 1)
     }
 
     /// How many elements it has, if it is finite.

@@ -163,6 +163,9 @@ impl Naive<'_> {
                 Some(own) => own.into_iter().try_fold(true, |all, item| Ok(all & self.contains(items, item)?))?,
                 None => false,
             },
+            Some((Op::Interval, [low, high])) => {
+                (Value::int(self.int(low)?)..=Value::int(self.int(high)?)).contains(element)
+            }
             _ => self.set(set)?.contains(element),
         })
     }
@@ -189,7 +192,9 @@ impl Naive<'_> {
                 let mut results: Vec<Value> = pairs.into_iter().filter(|pair| pair.0 == x).map(|pair| pair.1).collect();
                 defined(results.len() == 1).map(|()| results.remove(0))?
             }
-            (Op::SequenceOf, _) => Value::sequence(operands.iter().map(|x| self.value(x)).collect::<Outcome<Vec<_>>>()?),
+            (Op::SequenceOf, _) => {
+                Value::sequence(operands.iter().map(|x| self.value(x)).collect::<Outcome<Vec<_>>>()?)
+            }
             (Op::Reverse, [s]) => Value::sequence(self.items(s)?.into_iter().rev()),
             (Op::Concat, [s, t]) => Value::sequence([self.items(s)?, self.items(t)?].concat()),
             (Op::Append, [s, x]) => Value::sequence([self.items(s)?, vec![self.value(x)?]].concat()),
@@ -236,7 +241,9 @@ impl Naive<'_> {
             (Op::Sequences { non_empty, injective, surjective }, [items]) => {
                 let items = self.set(items)?;
                 let indices = |size: i64| (1..=size).map(Value::int).collect::<Vec<_>>();
-                (non_empty.into()..=3).flat_map(|size| functions(&indices(size), &items, true, injective, surjective)).collect()
+                (non_empty.into()..=3)
+                    .flat_map(|size| functions(&indices(size), &items, true, injective, surjective))
+                    .collect()
             }
             other => panic!("{other:?} of {ty:?}"),
         })
@@ -252,7 +259,8 @@ fn product(left: &[Value], right: &[Value]) -> Vec<Value> {
 }
 
 fn subsets(base: &[Value]) -> Vec<Value> {
-    let picked = |mask: u32| Value::set((0..base.len()).filter(|bit| mask >> bit & 1 == 1).map(|bit| base[bit].clone()));
+    let picked =
+        |mask: u32| Value::set((0..base.len()).filter(|bit| mask >> bit & 1 == 1).map(|bit| base[bit].clone()));
     (0..1 << base.len()).map(picked).collect()
 }
 
@@ -260,7 +268,9 @@ fn functions(from: &[Value], to: &[Value], total: bool, injective: bool, surject
     let mut all = vec![Vec::new()];
     for source in from {
         let points = product(std::slice::from_ref(source), to);
-        let longer = all.iter().flat_map(|f: &Vec<Value>| points.iter().map(|point| [&f[..], std::slice::from_ref(point)].concat()));
+        let longer = all
+            .iter()
+            .flat_map(|f: &Vec<Value>| points.iter().map(|point| [&f[..], std::slice::from_ref(point)].concat()));
         all = longer.chain(all.iter().filter(|_| !total).cloned()).collect();
     }
     let fits = |f: &Vec<Value>| {

@@ -1,0 +1,87 @@
+use super::stretches::Stretches;
+use crate::survey::Survey;
+use crate::terms::not;
+use bcheck_model::{Binder, Kind, Name, Op, Term, Type};
+use dashu::integer::IBig;
+
+/// The least and the greatest value, where they are known.
+type Ends = (Option<IBig>, Option<IBig>);
+
+/// Whether the form of a function shows that all its results lie in a set of integers.
+///
+/// The calls of a recursive function to `itself` are taken to do so, by induction on the depth of the calls.
+pub fn stays_within(function: &Term, itself: Option<&Name>, set: &Term, survey: &Survey) -> bool {
+    let Some(set) = Stretches::of(set, survey) else { return false };
+    let wanted = (set.least(), set.greatest());
+    let has_no_gaps = set.edges.len() == usize::from(wanted.0.is_some()) + usize::from(wanted.1.is_some());
+    has_no_gaps && !set.edges.is_empty() && Proof { itself, wanted, survey }.covers(function)
+}
+
+struct Proof<'a> {
+    itself: Option<&'a Name>,
+    wanted: Ends,
+    survey: &'a Survey<'a>,
+}
+
+impl Proof<'_> {
+    fn covers(&self, function: &Term) -> bool {
+        match function.kind() {
+            Kind::Binder(Binder::Lambda, _, condition, body) => self.fits(body, &condition.conjuncts()),
+            Kind::Op(Op::Union | Op::Override, parts) => parts.iter().all(|part| self.covers(part)),
+            Kind::Op(Op::SetOf, points) => points
+                .iter()
+                .all(|point| matches!(point.as_op(), Some((Op::Pair, [_, value])) if self.fits(value, &[]))),
+            _ => false,
+        }
+    }
+
+    fn fits(&self, value: &Term, given: &[Term]) -> bool {
+        let (low, high) = self.ends(value, given);
+        self.wanted.0.as_ref().is_none_or(|least| low.is_some_and(|low| low >= *least))
+            && self.wanted.1.as_ref().is_none_or(|most| high.is_some_and(|high| high <= *most))
+    }
+
+    /// Bounds on an integer term wherever it is defined and the given predicates hold.
+    fn ends(&self, term: &Term, given: &[Term]) -> Ends {
+        if let Some(value) = self.survey.constant(term) {
+            return (Some(value.clone()), Some(value));
+        }
+        if let Some(name) = term.as_name().filter(|name| *name.ty() == Type::Int) {
+            let values = given.iter().filter_map(|known| Stretches::satisfying(name, known, self.survey));
+            let values = Stretches::fold(true, values.map(Some));
+            return values.map_or((None, None), |values| (values.least(), values.greatest()));
+        }
+        let of = |part| self.ends(part, given);
+        let both = |a: Option<IBig>, b: Option<IBig>, join: fn(IBig, IBig) -> IBig| Some(join(a?, b?));
+        let is_natural = |ends: &Ends| ends.0.as_ref().is_some_and(|low| *low >= IBig::ZERO);
+        let natural = (Some(IBig::ZERO), None);
+        match term.as_op() {
+            Some((Op::Apply, [function, _])) if self.itself.is_some() && function.as_name() == self.itself => {
+                self.wanted.clone()
+            }
+            Some((Op::Card | Op::Size, _)) => natural,
+            Some((Op::Modulo, [_, divisor])) => (natural.0, of(divisor).1.map(|most| most - 1)),
+            Some((Op::If, [condition, then, otherwise])) => {
+                let under = |known: Term, value| self.ends(value, &[given, &known.conjuncts()].concat());
+                let (a, b) = (under(condition.clone(), then), under(not(condition), otherwise));
+                (both(a.0, b.0, Ord::min), both(a.1, b.1, Ord::max))
+            }
+            Some((Op::Negate, [operand])) => {
+                let (low, high) = of(operand);
+                (high.map(|high| -high), low.map(|low| -low))
+            }
+            Some((op, [left, right])) if *left.ty() == Type::Int => match (op, of(left), of(right)) {
+                (Op::Add, a, b) => (both(a.0, b.0, |a, b| a + b), both(a.1, b.1, |a, b| a + b)),
+                (Op::Subtract, a, b) => (both(a.0, b.1, |a, b| a - b), both(a.1, b.0, |a, b| a - b)),
+                (Op::Multiply, a, b) if is_natural(&a) && is_natural(&b) => {
+                    (both(a.0, b.0, |a, b| a * b), both(a.1, b.1, |a, b| a * b))
+                }
+                (Op::Multiply, ..) if left == right => natural,
+                (Op::Divide, a, b) if is_natural(&a) && is_natural(&b) => (natural.0, a.1),
+                (Op::Power, a, _) if is_natural(&a) => (a.0.map(|low| low.min(IBig::ONE)), None),
+                _ => (None, None),
+            },
+            _ => (None, None),
+        }
+    }
+}
