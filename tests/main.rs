@@ -10,9 +10,12 @@ mod limits; // The stated limits on input.
 mod lint; // Many files, and how diagnostics are drawn.
 mod manual; // The examples of the README and docs/.
 mod mutation; // Damaged machines.
+mod prob; // Exact probabilities and rewards.
 mod probcli; // ProB's command line.
 mod saved; // Encodings, line ends and odd files.
+mod simulate; // Estimates and random walks.
 mod solving; // Puzzles, and conjuncts that conflict.
+mod spaces; // Exports for Storm, MRMC, CADP and mCRL2.
 mod substitutions; // What each substitution leads to.
 mod symbolic; // Infinite and recursive values.
 mod symmetry; // Classes of states.

@@ -21,7 +21,8 @@ def answers(path: Path, queries: list[str]) -> list[str]:
         model = stormpy.build_model[stormpy.Rational](program)
     (initial,) = model.initial_states
     properties = (stormpy.parse_property(query, program) for query in queries)
-    return [str(stormpy.model_checking(model, it).get_value(initial)).lower() for it in properties]
+    results = (stormpy.model_checking(model, it) for it in properties)
+    return [str(it.get_value(initial) if it.is_quantitative() else it[initial]).lower() for it in results]
 
 
 def main() -> None:

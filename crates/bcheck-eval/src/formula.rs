@@ -49,6 +49,15 @@ impl Worker {
         })
     }
 
+    /// Whether a predicate without parameters is true in a state. It builds no value, and so suits every state of a search.
+    pub fn holds(&mut self, predicate: &Formula, state: &[u8]) -> Result<bool, Stop> {
+        let phase = self.memory.load(&self.program, state);
+        self.memory.within_work_limit(|cx| {
+            cx.tick(predicate.level);
+            predicate.code[phase as usize].eval(cx).map(|word| word != 0).map_err(Stop::public)
+        })
+    }
+
     /// Compiles a term and evaluates it once.
     pub fn value(&mut self, term: &Term, state: &[u8], bindings: &[(Name, Value)]) -> Result<Value, Stop> {
         let (program, phase) = (&*self.program, self.memory.load(&self.program, state));

@@ -1,6 +1,7 @@
 //! State elimination in the manner of Grassmann, Taksar and Heyman: a pivot is the sum of a node's exits, never one minus
 //! its loop, so nothing is ever subtracted.
 use crate::equations::Flow;
+use crate::rows::Rows;
 use crate::work::{Halt, Work};
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
@@ -59,14 +60,14 @@ impl<E: Clone> Factors<E> {
             let nodes: Vec<u32> = (0..size as u32).collect();
             factors.eliminate_densely(field, &nodes, leaving, edges, work)?
         } else {
-            let mut graph = Graph::new(field, size, edges, work)?;
-            factors.roundings += 2 * graph.given;
-            factors.eliminate_sparsely(field, &mut graph, &mut leaving, work)? && {
-                let nodes: Vec<u32> = (0..size as u32).filter(|&node| !graph.gone[node as usize]).collect();
+            let mut rows = Rows::new(field, size, edges, work)?;
+            factors.roundings += 2 * rows.given;
+            factors.eliminate_sparsely(field, &mut rows, &mut leaving, work)? && {
+                let nodes: Vec<u32> = (0..size as u32).filter(|&node| !rows.is_gone(node as usize)).collect();
                 let places: FxHashMap<u32, u32> = nodes.iter().copied().zip(0..).collect();
                 let leaving = nodes.iter().map(|&node| leaving[node as usize].clone()).collect();
                 let edges = |place: usize| {
-                    graph.rows[nodes[place] as usize].iter().map(|(target, weight)| (places[target], weight.clone()))
+                    rows.edges(nodes[place] as usize).map(|(target, weight)| (places[&target], weight.clone()))
                 };
                 factors.eliminate_densely(field, &nodes, leaving, edges, work)?
             }
@@ -122,44 +123,43 @@ impl<E: Clone> Factors<E> {
     fn eliminate_sparsely<F: Field<Element = E>>(
         &mut self,
         field: &F,
-        graph: &mut Graph<E>,
+        rows: &mut Rows<E>,
         leaving: &mut [E],
         work: &mut Work,
     ) -> Result<bool, Halt> {
         let mut left = leaving.len();
-        let mut queued: Vec<u64> = (0..left).map(|node| graph.price(node)).collect();
+        let mut queued: Vec<u64> = (0..left).map(|node| rows.price(node)).collect();
         let mut queue: BinaryHeap<_> = queued.iter().copied().zip(0u32..).map(Reverse).collect();
-        while !is_dense(left, graph.edges)
+        while !is_dense(left, rows.edge_count)
             && let Some(Reverse((price, pivot))) = queue.pop()
         {
             let node = pivot as usize;
-            if graph.gone[node] || price != queued[node] {
+            if rows.is_gone(node) || price != queued[node] {
                 continue;
             }
             // A price that has risen is noticed only now; one that has fallen was queued anew.
-            if graph.price(node) > price {
-                queued[node] = graph.price(node);
+            if rows.price(node) > price {
+                queued[node] = rows.price(node);
                 queue.push(Reverse((queued[node], pivot)));
                 continue;
             }
-            work.spend(200 + 15 * price as usize)?;
-            if graph.edges + self.size() > MOST_ENTRIES {
+            work.spend(200 + 5 * price as usize)?;
+            if rows.edge_count + self.size() > MOST_ENTRIES {
                 return Err(Halt::Spent);
             }
             let first = (self.outgoing.len(), self.incoming.len());
-            graph.remove(node, &mut self.outgoing, &mut self.incoming);
+            rows.remove(pivot, &mut self.outgoing, &mut self.incoming);
             let Some(inverse) = self.inverse(field, &leaving[node], first.0) else { return Ok(false) };
             let (outgoing, incoming) = (&self.outgoing[first.0..], &self.incoming[first.1..]);
             let lost = leaving[node].clone();
-            for (source, weight) in incoming {
+            let share = |(source, weight): &(u32, E)| {
                 let share = field.multiply(weight, &inverse);
                 field.accumulate(&mut leaving[*source as usize], &share, &lost);
-                for (target, onward) in outgoing.iter().filter(|(target, _)| target != source) {
-                    graph.add(field, *source, *target, field.multiply(&share, onward));
-                }
-            }
+                (*source, share)
+            };
+            rows.spread(field, incoming.iter().map(share), outgoing);
             for &(other, _) in outgoing.iter().chain(incoming) {
-                let price = graph.price(other as usize);
+                let price = rows.price(other as usize);
                 if price < queued[other as usize] {
                     queued[other as usize] = price;
                     queue.push(Reverse((price, other)));
@@ -217,70 +217,5 @@ impl<E: Clone> Factors<E> {
 }
 
 fn is_dense(nodes: usize, edges: usize) -> bool {
-    nodes <= 64 || nodes * nodes <= 6 * edges
-}
-
-/// The edges among the nodes that are left. Rows are hashed, so that a node with many edges costs no more than others.
-struct Graph<E> {
-    rows: Vec<FxHashMap<u32, E>>,
-    /// It may list nodes that are gone.
-    sources: Vec<Vec<u32>>,
-    source_counts: Vec<u32>,
-    gone: Vec<bool>,
-    edges: usize,
-    /// How many edges there were at first, before those with one target were added up.
-    given: usize,
-}
-
-impl<E> Graph<E> {
-    fn new<F: Field<Element = E>, I: Iterator<Item = (u32, E)>>(
-        field: &F,
-        size: usize,
-        edges: impl Fn(usize) -> I,
-        work: &mut Work,
-    ) -> Result<Graph<E>, Halt> {
-        let mut graph = Graph {
-            rows: (0..size).map(|_| FxHashMap::default()).collect(),
-            sources: vec![Vec::new(); size],
-            source_counts: vec![0; size],
-            gone: vec![false; size],
-            edges: 0,
-            given: 0,
-        };
-        for source in 0..size {
-            for (target, weight) in edges(source) {
-                graph.add(field, source as u32, target, weight);
-                graph.given += 1;
-            }
-            work.spend(50 + 30 * graph.rows[source].len())?;
-        }
-        Ok(graph)
-    }
-
-    fn price(&self, node: usize) -> u64 {
-        self.rows[node].len() as u64 * u64::from(self.source_counts[node])
-    }
-
-    #[inline]
-    fn add<F: Field<Element = E>>(&mut self, field: &F, source: u32, target: u32, weight: E) {
-        let entry = self.rows[source as usize].entry(target);
-        entry.and_modify(|sum| *sum = field.add(sum, &weight)).or_insert_with(|| {
-            self.sources[target as usize].push(source);
-            self.source_counts[target as usize] += 1;
-            self.edges += 1;
-            weight
-        });
-    }
-
-    fn remove(&mut self, node: usize, outgoing: &mut Vec<(u32, E)>, incoming: &mut Vec<(u32, E)>) {
-        self.gone[node] = true;
-        self.edges -= self.rows[node].len() + self.source_counts[node] as usize;
-        for (target, weight) in std::mem::take(&mut self.rows[node]) {
-            self.source_counts[target as usize] -= 1;
-            outgoing.push((target, weight));
-        }
-        for source in std::mem::take(&mut self.sources[node]) {
-            incoming.extend(self.rows[source as usize].remove(&(node as u32)).map(|weight| (source, weight)));
-        }
-    }
+    nodes <= 64 || nodes * nodes <= 4 * edges
 }

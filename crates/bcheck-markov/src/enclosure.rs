@@ -4,8 +4,8 @@ use crate::Direction;
 use crate::elimination::{Factors, Field};
 use crate::equations::{Equations, Flow, Policy};
 use crate::interval::{Interval, TINY};
-use crate::iteration::{Mixing, Sums};
-use crate::number::{Number, Tour, sum_by_class};
+use crate::iteration::{Mixing, Sums, Sweeps};
+use crate::number::{Tour, sum_by_class};
 use crate::wide::{Floats, Wide};
 use crate::work::{Halt, Work, unless_spent};
 
@@ -23,9 +23,9 @@ pub(crate) fn solve(equations: &Equations<Interval>, direction: Direction, work:
         return eliminate(Work::UNLIMITED);
     }
     let sums = Sums::new(equations, direction);
-    let mut values = vec![Interval::ZERO; size];
-    let sweep = |allowance| sums.converge(&mut values, &mut work.separate(allowance)).map(|()| values.clone());
-    take_turns(64 * sums.cost() as u64, sweep, eliminate)
+    let mut sweeps = Sweeps::new(&sums);
+    let sweep = |allowance| sweeps.converge(&mut work.separate(allowance));
+    take_turns(128 * sums.cost() as u64, sweep, eliminate)
 }
 
 pub(crate) fn shares(tour: &Tour<Interval>, work: &Work) -> Result<Vec<Interval>, Halt> {
@@ -61,10 +61,10 @@ fn take_turns<T>(
         if let Some(found) = unless_spent(sweep(allowance))? {
             return Ok(found);
         }
-        if let Some(found) = unless_spent(eliminate(allowance / 2))? {
+        if let Some(found) = unless_spent(eliminate(allowance))? {
             return Ok(found);
         }
-        allowance = allowance.saturating_mul(4);
+        allowance = allowance.saturating_mul(3);
     }
 }
 

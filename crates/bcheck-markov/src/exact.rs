@@ -1,7 +1,7 @@
 use crate::elimination::{Factors, Field};
 use crate::equations::{Equations, Policy};
 use crate::interval::Interval;
-use crate::number::{Number, Tour, sum_by_class};
+use crate::number::{Number, Solvable, Tour, sum_by_class};
 use crate::work::{Halt, Work};
 use crate::{Answer, Direction, enclosure, lifting};
 use dashu::base::BitTest;
@@ -31,10 +31,6 @@ impl Number for RBig {
         if direction.prefers(&other, &self) { other } else { self }
     }
 
-    fn may_equal(&self, other: &RBig) -> bool {
-        self == other
-    }
-
     fn cost(&self) -> usize {
         let words = self.numerator().bit_len().max(self.denominator().bit_len()) / 64;
         200 + words * (400 + 4 * words)
@@ -42,6 +38,12 @@ impl Number for RBig {
 
     fn answer(&self, _ceiling: f64) -> Answer {
         Answer::Exact(self.clone())
+    }
+}
+
+impl Solvable for RBig {
+    fn may_equal(&self, other: &RBig) -> bool {
+        self == other
     }
 
     /// Policy iteration. A choice is switched only where that is strictly better, which keeps the policy proper.

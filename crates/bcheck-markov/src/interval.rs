@@ -1,5 +1,5 @@
 use crate::equations::Equations;
-use crate::number::{Number, Tour};
+use crate::number::{Number, Solvable, Tour};
 use crate::work::{Halt, Work};
 use crate::{Answer, Direction, enclosure};
 use dashu::rational::RBig;
@@ -78,10 +78,6 @@ impl Number for Interval {
         Interval { lower: pick(self.lower, other.lower), upper: pick(self.upper, other.upper) }
     }
 
-    fn may_equal(&self, other: &Interval) -> bool {
-        self.lower <= other.upper && other.lower <= self.upper
-    }
-
     #[inline]
     fn cost(&self) -> usize {
         2
@@ -89,6 +85,12 @@ impl Number for Interval {
 
     fn answer(&self, ceiling: f64) -> Answer {
         Answer::Between(self.lower.next_down().max(0.0), self.upper.next_up().min(ceiling))
+    }
+}
+
+impl Solvable for Interval {
+    fn may_equal(&self, other: &Interval) -> bool {
+        self.lower <= other.upper && other.lower <= self.upper
     }
 
     fn solve(equations: &Equations<Interval>, direction: Direction, work: &mut Work) -> Result<Vec<Interval>, Halt> {

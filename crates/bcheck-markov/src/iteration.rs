@@ -89,27 +89,87 @@ impl<'a> Sums<'a> {
         let first = of_choice(choices.start);
         choices.skip(1).fold(first, |best, choice| best.better(of_choice(choice), self.direction))
     }
+}
 
-    /// Sweeps in place, from below, until the values are proven to enclose the solution. It can be resumed.
-    pub fn converge(&self, values: &mut [Interval], work: &mut Work) -> Result<(), Halt> {
+/// Sweeps in place, until the values are proven to enclose the solution.
+pub(crate) struct Sweeps<'a> {
+    sums: &'a Sums<'a>,
+    values: Vec<Interval>,
+    /// The values at the ends of the latest windows, the oldest first.
+    history: Vec<Vec<Interval>>,
+}
+
+/// How many sweeps make a window.
+const WINDOW: usize = 32;
+
+impl<'a> Sweeps<'a> {
+    pub fn new(sums: &'a Sums<'a>) -> Sweeps<'a> {
+        Sweeps { sums, values: vec![Interval::ZERO; sums.slack.len()], history: Vec::new() }
+    }
+
+    /// It can be resumed.
+    pub fn converge(&mut self, work: &mut Work) -> Result<Vec<Interval>, Halt> {
         loop {
-            work.spend(self.cost())?;
-            let mut calm = true;
-            for (node, &slack) in self.slack.iter().enumerate() {
-                let sum = self.apply(node, values);
-                let new = Interval::widened(sum.lower, sum.upper, slack);
-                let (old, tolerance) = (std::mem::replace(&mut values[node], new), 1.0 + slack / 2.0);
-                calm &= new.upper <= old.upper * tolerance && new.lower <= old.lower * tolerance;
+            work.spend(WINDOW * self.sums.cost())?;
+            for _ in 0..WINDOW {
+                work.spend(0)?;
+                if self.sweep() && self.is_proven() {
+                    return Ok(self.values.clone());
+                }
             }
-            let holds = |(node, value): (usize, &Interval)| {
-                let sum = self.apply(node, values);
-                value.lower <= sum.lower && sum.upper <= value.upper
-            };
-            if calm && values.iter().enumerate().all(holds) {
-                return Ok(());
+            if let [.., before, latest] = self.history.as_slice() {
+                let lower = extrapolate(before, latest, &mut self.values, |it| it.lower, |it, to| it.lower = to);
+                let upper = extrapolate(before, latest, &mut self.values, |it| it.upper, |it, to| it.upper = to);
+                self.history.drain(..if lower || upper { 2 } else { 1 });
             }
+            self.history.push(self.values.clone());
         }
     }
+
+    /// Tells whether every value changed by less than its slack.
+    fn sweep(&mut self) -> bool {
+        let mut calm = true;
+        for (node, &slack) in self.sums.slack.iter().enumerate() {
+            let sum = self.sums.apply(node, &self.values);
+            let new = Interval::widened(sum.lower, sum.upper, slack);
+            let old = std::mem::replace(&mut self.values[node], new);
+            let is_near = |left: f64, right: f64| left.max(right) <= left.min(right) * (1.0 + slack / 2.0);
+            calm &= is_near(old.lower, new.lower) && is_near(old.upper, new.upper);
+        }
+        calm
+    }
+
+    fn is_proven(&self) -> bool {
+        self.values.iter().enumerate().all(|(node, value)| {
+            let sum = self.sums.apply(node, &self.values);
+            value.lower <= sum.lower && sum.upper <= value.upper
+        })
+    }
+}
+
+/// Jumps to where one end of the values is heading, if all of them approach it at one rate (Aitken's method).
+///
+/// So they do where a chain mixes long before it gets out. A bad jump only costs time, since the result is checked.
+fn extrapolate(
+    before: &[Interval],
+    latest: &[Interval],
+    values: &mut [Interval],
+    end: impl Fn(&Interval) -> f64,
+    set: impl Fn(&mut Interval, f64),
+) -> bool {
+    let gains = || {
+        let ends = before.iter().zip(latest).zip(&*values).map(|((a, b), c)| (end(a), end(b), end(c)));
+        ends.filter(|ends| ends.2 > 0.0)
+            .map(|(first, second, third)| ((second - first) / third, (third - second) / third))
+    };
+    let (size, overlap) = gains().fold((0.0, 0.0), |sums, (old, new)| (sums.0 + old * old, sums.1 + old * new));
+    let rate: f64 = overlap / size;
+    let misfit: f64 = gains().map(|(old, new)| (new - rate * old).powi(2)).sum();
+    let steady = (0.25..1.0).contains(&rate) && misfit <= size * (0.2 * (1.0 - rate)).powi(2);
+    for (value, latest) in values.iter_mut().zip(latest).filter(|_| steady) {
+        set(value, (end(value) + (end(value) - end(latest)) * rate / (1.0 - rate)).max(0.0));
+    }
+    steady
 }
 
 /// Encloses the long-run share of each class in a bottom component that mixes quickly.
@@ -155,5 +215,28 @@ impl<'a> Mixing<'a> {
             }
         }
         Ok(self.shares.clone())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use dashu::rational::RBig;
+    use std::sync::atomic::AtomicBool;
+
+    #[test]
+    fn a_rare_exit_from_a_chain_that_mixes_takes_few_sweeps() {
+        let fractions =
+            ["99999/200000", "1/100000"].map(|text| Interval::from_fraction(&text.parse::<RBig>().unwrap()));
+        let mut equations = Equations::new(&fractions, Flow::Backward);
+        for node in 0..503 {
+            equations.push_edge((node + 1) % 503, 0);
+            equations.push_edge((node + 2 + node * node % 500) % 503, 0);
+            equations.end_choice(fractions[1], Interval::ONE);
+            equations.shape.end_node();
+        }
+        let (sums, never) = (Sums::new(&equations, Direction::Maximum), AtomicBool::new(false));
+        let values = Sweeps::new(&sums).converge(&mut Work::new(3000 * sums.cost() as u64, &never)).unwrap();
+        assert!(values.iter().all(|it| it.lower <= 1e5 && 1e5 <= it.upper && it.spread() < 1e-6), "{:?}", values[0]);
     }
 }

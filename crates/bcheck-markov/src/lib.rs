@@ -17,8 +17,10 @@ mod number; // What the solvers need of a number.
 mod process; // The graph.
 mod question; // What can be asked.
 mod region; // Traps, attractors and end components.
+mod rows; // The sparse matrix of an elimination.
 mod strategy; // The choices that attain an optimum.
 mod unbounded; // Questions without a step bound, component by component.
+mod unreduced; // Fractions for step bounds.
 mod values; // The values of all nodes, and of one choice.
 mod wide; // Floating point that does not underflow.
 mod work; // Budgets and interrupts.

@@ -1,7 +1,7 @@
 use crate::components::Components;
 use crate::equations::{Equations, Flow};
 use crate::interval::Interval;
-use crate::number::{Number, Tour};
+use crate::number::{Solvable, Tour};
 use crate::work::{Halt, Work};
 use crate::{Answer, Direction, Interrupted, Process, Settings};
 use dashu::rational::RBig;
@@ -28,7 +28,7 @@ pub fn long_run(
 }
 
 /// Lets the probability run from node 0 down through the components, and shares out what reaches the bottom.
-fn shares<N: Number>(chain: &Process, classes: &[u32], count: usize, work: &mut Work) -> Result<Vec<Answer>, Halt> {
+fn shares<N: Solvable>(chain: &Process, classes: &[u32], count: usize, work: &mut Work) -> Result<Vec<Answer>, Halt> {
     let (mut order, mut starts) = (Vec::<u32>::new(), Vec::new());
     let targets = |node| chain.edges(node).iter().map(|edge| edge.target);
     Components::new((0..chain.node_count()).map(|_| true)).search(0, targets, |nodes| {
@@ -74,7 +74,7 @@ struct River<'a, N> {
     tour: Tour<'a, N>,
 }
 
-impl<N: Number> River<'_, N> {
+impl<N: Solvable> River<'_, N> {
     fn pass(&mut self, nodes: &[u32], work: &mut Work) -> Result<(), Halt> {
         nodes.iter().zip(1..).for_each(|(&node, place)| self.places[node as usize] = place);
         let bottom =

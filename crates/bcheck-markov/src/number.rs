@@ -13,11 +13,15 @@ pub(crate) trait Number: Clone + PartialEq {
     fn times(&self, other: &Self) -> Self;
     fn over(&self, other: &Self) -> Self;
     fn better(self, other: Self, direction: Direction) -> Self;
-    fn may_equal(&self, other: &Self) -> bool;
     /// The work that one product and one sum take at this size.
     fn cost(&self) -> usize;
     /// The answer for a number that lies strictly between 0 and `ceiling`.
     fn answer(&self, ceiling: f64) -> Answer;
+}
+
+/// A number in which equations can be solved.
+pub(crate) trait Solvable: Number {
+    fn may_equal(&self, other: &Self) -> bool;
 
     /// The only solution of the equations.
     fn solve(equations: &Equations<Self>, direction: Direction, work: &mut Work) -> Result<Vec<Self>, Halt>;

@@ -1,5 +1,6 @@
 use crate::interval::Interval;
-use crate::number::Number;
+use crate::number::{Number, Solvable};
+use crate::unreduced::Unreduced;
 use crate::values::Values;
 use crate::work::{Halt, Work};
 use crate::{Answer, Interrupted, Process, Settings, bounded, strategy, unbounded};
@@ -7,14 +8,19 @@ use dashu::rational::RBig;
 
 /// Answers a question about node 0.
 pub fn solve(process: &Process, question: &Question, settings: &Settings) -> Result<Solution, Interrupted> {
-    let grows = matches!(question.horizon, Horizon::Within(steps) if steps > 1000);
-    settings.escalate(
-        process,
-        grows,
-        |work| solve_in::<RBig>(process, question, work),
-        |work| solve_in::<Interval>(process, question, work),
-        |solution| settings.is_settled_by(&solution.answer),
-    )
+    let is_settled = |solution: &Solution| settings.is_settled_by(&solution.answer);
+    let steps = match question.horizon {
+        Horizon::Within(steps) => steps,
+        Horizon::Next => 1,
+        Horizon::Unbounded => {
+            let exactly = |work: &mut Work| for_ever::<RBig>(process, question, work);
+            let enclosed = |work: &mut Work| for_ever::<Interval>(process, question, work);
+            return settings.escalate(process, false, exactly, enclosed, is_settled);
+        }
+    };
+    let exactly = |work: &mut Work| within::<Unreduced>(process, question, steps, work);
+    let enclosed = |work: &mut Work| within::<Interval>(process, question, steps, work);
+    settings.escalate(process, steps > 1000, exactly, enclosed, is_settled)
 }
 
 #[derive(Clone, Copy)]
@@ -78,16 +84,14 @@ impl Direction {
     }
 }
 
-fn solve_in<N: Number>(process: &Process, question: &Question, work: &mut Work) -> Result<Solution, Halt> {
+fn for_ever<N: Solvable>(process: &Process, question: &Question, work: &mut Work) -> Result<Solution, Halt> {
     let mut values = Values::<N>::new(process, question);
-    let mut strategy = None;
-    match question.horizon {
-        Horizon::Unbounded => {
-            unbounded::settle(&mut values, work)?;
-            strategy = question.wants_strategy.then(|| strategy::optimal(&values));
-        }
-        Horizon::Within(steps) => bounded::sweep(&mut values, steps, work)?,
-        Horizon::Next => bounded::sweep(&mut values, 1, work)?,
-    }
-    Ok(Solution { answer: values.answer(), strategy })
+    unbounded::settle(&mut values, work)?;
+    Ok(Solution { answer: values.answer(), strategy: question.wants_strategy.then(|| strategy::optimal(&values)) })
+}
+
+fn within<N: Number>(process: &Process, question: &Question, steps: u64, work: &mut Work) -> Result<Solution, Halt> {
+    let mut values = Values::<N>::new(process, question);
+    bounded::sweep(&mut values, steps, work)?;
+    Ok(Solution { answer: values.answer(), strategy: None })
 }

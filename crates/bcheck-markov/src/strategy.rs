@@ -1,5 +1,5 @@
 use crate::Mark;
-use crate::number::Number;
+use crate::number::Solvable;
 use crate::region::Region;
 use crate::unbounded::Outline;
 use crate::values::{Kind, Values};
@@ -7,7 +7,7 @@ use crate::values::{Kind, Values};
 /// A choice for each node that attains its value, as far as the numbers can tell.
 ///
 /// A choice that keeps the value is not always enough: waiting keeps every chance, and never takes one.
-pub(crate) fn optimal<N: Number>(values: &Values<N>) -> Vec<u32> {
+pub(crate) fn optimal<N: Solvable>(values: &Values<N>) -> Vec<u32> {
     let process = values.process;
     let mut strategy: Vec<u32> = (0..process.node_count() as u32).map(|node| process.choices(node).start).collect();
     let (nodes, places) = open_nodes(values);
@@ -38,7 +38,7 @@ pub(crate) fn optimal<N: Number>(values: &Values<N>) -> Vec<u32> {
 }
 
 /// The open nodes that node 0 leads to, and the place of each among them.
-fn open_nodes<N: Number>(values: &Values<N>) -> (Vec<u32>, Vec<Option<u32>>) {
+fn open_nodes<N: Solvable>(values: &Values<N>) -> (Vec<u32>, Vec<Option<u32>>) {
     let (mut nodes, mut places) = (Vec::new(), vec![None; values.process.node_count()]);
     let mut waiting = vec![0];
     while let Some(node) = waiting.pop() {

@@ -1,6 +1,6 @@
 use crate::components::Components;
 use crate::equations::{Equations, Flow};
-use crate::number::Number;
+use crate::number::{Number, Solvable};
 use crate::region::{Region, Shape};
 use crate::values::{Kind, Kinds, Values};
 use crate::work::{Halt, Work};
@@ -10,7 +10,7 @@ use crate::{Mark, Measure};
 ///
 /// In each component the graph comes first: it settles the values 0, 1 and infinity, and merges end components, which
 /// is what leaves the remaining equations with one solution.
-pub(crate) fn settle<N: Number>(values: &mut Values<N>, work: &mut Work) -> Result<(), Halt> {
+pub(crate) fn settle<N: Solvable>(values: &mut Values<N>, work: &mut Work) -> Result<(), Halt> {
     let process = values.process;
     let fractions = values.fractions.clone();
     let mut components = Components::new(values.question.marks.iter().map(|&mark| mark == Mark::Open));
@@ -41,7 +41,7 @@ struct Solver<'s, 'a, N> {
 /// A node that the graph has not settled, after the number of the unknown that stands for it.
 type Member = (u32, u32);
 
-impl<N: Number> Solver<'_, '_, N> {
+impl<N: Solvable> Solver<'_, '_, N> {
     fn settle_component(&mut self, nodes: &[u32], work: &mut Work) -> Result<(), Halt> {
         let process = self.values.process;
         // Sweeps converge fastest against the order of the search.

@@ -22,64 +22,76 @@ impl Condition {
         if holds { Condition::All(Vec::new()) } else { Condition::Any(Vec::new()) }
     }
 
-    /// Equal terms get one number, and so are evaluated once in each state.
-    fn numbered(&self, terms: &mut Vec<Term>, reads_labels: &mut bool) -> Condition<usize> {
-        let mut number = |term: &Term| {
-            terms.iter().position(|known| known == term).unwrap_or_else(|| {
-                terms.push(term.clone());
-                terms.len() - 1
-            })
-        };
+    fn numbered(&self, predicates: &mut Vec<Term>, values: &mut Vec<Term>) -> Condition<usize> {
+        let mut inner = |condition: &Condition| condition.numbered(predicates, values);
         match self {
-            Condition::Predicate(term) => Condition::Predicate(number(term)),
+            Condition::Predicate(term) => Condition::Predicate(number(predicates, term)),
             Condition::Enabled { operation, arguments } => {
-                *reads_labels |= !arguments.is_empty();
-                let arguments = arguments.iter().map(|(place, term)| (*place, number(term))).collect();
+                let arguments = arguments.iter().map(|(place, term)| (*place, number(values, term))).collect();
                 Condition::Enabled { operation: *operation, arguments }
             }
             Condition::Deadlock => Condition::Deadlock,
-            Condition::Not(inner) => Condition::Not(Box::new(inner.numbered(terms, reads_labels))),
-            Condition::All(parts) => Condition::All(parts.iter().map(|it| it.numbered(terms, reads_labels)).collect()),
-            Condition::Any(parts) => Condition::Any(parts.iter().map(|it| it.numbered(terms, reads_labels)).collect()),
+            Condition::Not(negated) => Condition::Not(Box::new(inner(negated))),
+            Condition::All(parts) => Condition::All(parts.iter().map(inner).collect()),
+            Condition::Any(parts) => Condition::Any(parts.iter().map(inner).collect()),
         }
     }
+}
+
+/// Equal terms get one number, and so are evaluated once in each state.
+fn number(terms: &mut Vec<Term>, term: &Term) -> usize {
+    terms.iter().position(|known| known == term).unwrap_or_else(|| {
+        terms.push(term.clone());
+        terms.len() - 1
+    })
 }
 
 /// One thread's means of telling how a state bears on each query.
 pub(super) struct Probe {
     /// The goal and the hold of each query.
     conditions: Vec<(Condition<usize>, Condition<usize>)>,
-    formulas: Vec<Formula>,
-    /// Those of the formulas in the state at hand. A stop matters only if a condition gets as far as to it.
-    values: Vec<Result<Value, Stop>>,
-    /// Unpacks arguments, while the thread's own worker is lent to the expansion.
+    pieces: Pieces,
+}
+
+/// Each formula with its result in the state at hand. A stop matters only if a condition gets as far as to it.
+struct Pieces {
+    predicates: Vec<(Formula, Result<bool, Stop>)>,
+    arguments: Vec<(Formula, Result<Value, Stop>)>,
+    /// Unpacks the arguments of steps, while the thread's own worker is lent to the expansion.
     reader: Option<Worker>,
 }
 
 impl Probe {
     pub fn new(program: &Program, worker: &mut Worker, queries: &[Query]) -> Probe {
-        let (mut terms, mut reads_labels) = (Vec::new(), false);
-        let mut numbered = |condition: &Condition| condition.numbered(&mut terms, &mut reads_labels);
+        let (mut predicates, mut arguments) = (Vec::new(), Vec::new());
+        let mut numbered = |condition: &Condition| condition.numbered(&mut predicates, &mut arguments);
         let conditions = queries.iter().map(|query| (numbered(&query.goal), numbered(&query.hold))).collect();
-        let formulas = terms.iter().map(|term| worker.formula(term, &[])).collect();
-        Probe { conditions, formulas, values: Vec::new(), reader: reads_labels.then(|| program.worker()) }
+        let pieces = Pieces {
+            predicates: predicates.iter().map(|term| (worker.formula(term, &[]), Ok(false))).collect(),
+            arguments: arguments.iter().map(|term| (worker.formula(term, &[]), Ok(Value::Bool(false)))).collect(),
+            reader: (!arguments.is_empty()).then(|| program.worker()),
+        };
+        Probe { conditions, pieces }
     }
 
     /// The first half of the work on a running state, before it is expanded.
     #[inline]
     pub fn enter(&mut self, worker: &mut Worker, state: &[u8]) {
-        self.values.clear();
-        self.values.extend(self.formulas.iter().map(|formula| worker.evaluate(formula, state, &[])));
+        for (formula, truth) in &mut self.pieces.predicates {
+            *truth = worker.holds(formula, state);
+        }
+        for (formula, value) in &mut self.pieces.arguments {
+            *value = worker.evaluate(formula, state, &[]);
+        }
     }
 
     /// The second half, for the query at this position.
     #[inline]
     pub fn mark(&mut self, query: usize, expansion: &Expansion) -> Result<Mark, Stop> {
         let (goal, hold) = &self.conditions[query];
-        let mut holds = |condition| holds(condition, &self.values, expansion, &mut self.reader);
         Ok(match () {
-            _ if holds(goal)? => Mark::Goal,
-            _ if holds(hold)? => Mark::Open,
+            _ if self.pieces.holds(goal, expansion)? => Mark::Goal,
+            _ if self.pieces.holds(hold, expansion)? => Mark::Open,
             _ => Mark::Failure,
         })
     }
@@ -98,39 +110,39 @@ impl Probe {
     }
 }
 
-fn holds(
-    condition: &Condition<usize>,
-    values: &[Result<Value, Stop>],
-    expansion: &Expansion,
-    reader: &mut Option<Worker>,
-) -> Result<bool, Stop> {
-    let value = |piece: usize| values[piece].as_ref().map_err(Stop::clone);
-    match condition {
-        Condition::Predicate(piece) => Ok(matches!(value(*piece)?, Value::Bool(true))),
-        Condition::Enabled { operation, arguments } => {
-            let action = Action::Operation(*operation);
-            let mut successors = expansion.successors.iter().filter(|successor| successor.action == action);
-            let Some(reader) = reader.as_mut().filter(|_| !arguments.is_empty()) else {
-                return Ok(successors.next().is_some());
-            };
-            let wanted = arguments.iter().map(|&(place, piece)| Ok((place, value(piece)?)));
-            let wanted: Vec<(usize, &Value)> = wanted.collect::<Result<_, Stop>>()?;
-            Ok(successors.any(|successor| {
-                let (actual, _) = reader.label(action, expansion.label(successor));
-                wanted.iter().all(|&(place, value)| actual[place] == *value)
-            }))
-        }
-        Condition::Deadlock => Ok(expansion.successors.is_empty()),
-        Condition::Not(inner) => Ok(!holds(inner, values, expansion, reader)?),
-        Condition::All(parts) | Condition::Any(parts) => {
-            let decisive = matches!(condition, Condition::Any(_));
-            for part in parts {
-                if holds(part, values, expansion, reader)? == decisive {
-                    return Ok(decisive);
+impl Pieces {
+    #[inline]
+    fn holds(&mut self, condition: &Condition<usize>, expansion: &Expansion) -> Result<bool, Stop> {
+        match condition {
+            Condition::Predicate(piece) => self.predicates[*piece].1.clone(),
+            Condition::Enabled { operation, arguments } => self.is_enabled(*operation, arguments, expansion),
+            Condition::Deadlock => Ok(expansion.successors.is_empty()),
+            Condition::Not(negated) => Ok(!self.holds(negated, expansion)?),
+            Condition::All(parts) | Condition::Any(parts) => {
+                let decisive = matches!(condition, Condition::Any(_));
+                for part in parts {
+                    if self.holds(part, expansion)? == decisive {
+                        return Ok(decisive);
+                    }
                 }
+                Ok(!decisive)
             }
-            Ok(!decisive)
         }
+    }
+
+    #[inline(never)]
+    fn is_enabled(&mut self, operation: u32, fixed: &[(usize, usize)], expansion: &Expansion) -> Result<bool, Stop> {
+        let action = Action::Operation(operation);
+        let mut successors = expansion.successors.iter().filter(|successor| successor.action == action);
+        let Some(reader) = self.reader.as_mut().filter(|_| !fixed.is_empty()) else {
+            return Ok(successors.next().is_some());
+        };
+        let wanted = fixed.iter().map(|&(place, piece)| Ok((place, self.arguments[piece].1.clone()?)));
+        let wanted: Vec<(usize, Value)> = wanted.collect::<Result<_, Stop>>()?;
+        Ok(successors.any(|successor| {
+            let (actual, _) = reader.label(action, expansion.label(successor));
+            wanted.iter().all(|(place, value)| actual[*place] == *value)
+        }))
     }
 }
 

@@ -6,7 +6,7 @@ use super::strategy::instance;
 use crate::explain::findings;
 use crate::trace::bindings;
 use crate::{Inspector, Machine, Omission, OmissionKind, Options, Progress, Report, Survey, Tally, Verdict, survey};
-use bcheck_eval::{Action, Changed, Expansion, Formula, Fraction, Phase, Program, Stop, Value, Worker};
+use bcheck_eval::{Action, Changed, Expansion, Formula, Fraction, Phase, Program, Stop, Worker};
 use bcheck_explore::StateId;
 use bcheck_model::{Diagnostic, DiagnosticKind, Reading, Term, Type};
 use rustc_hash::FxHashSet;
@@ -213,8 +213,8 @@ impl Drawer<'_> {
         };
         let blank = Node { kind: NodeKind::Inner, ..node.clone() };
         for (label, formula) in self.labels.iter().filter(|_| node.kind == NodeKind::State) {
-            match self.worker.evaluate(formula, state, &[]) {
-                Ok(Value::Bool(true)) => node.labels.push(label.name.clone()),
+            match self.worker.holds(formula, state) {
+                Ok(true) => node.labels.push(label.name.clone()),
                 Err(stop) if label.asked_for => return Err(stop),
                 _ => {}
             }

@@ -191,7 +191,7 @@ impl Moves {
         at + 1
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, successor: u32, probability: &Fraction) {
         let latest = &mut self.latest[successor as usize];
         if *latest > self.move_ends.last().copied().unwrap_or(0) {

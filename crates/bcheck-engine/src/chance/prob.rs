@@ -49,8 +49,9 @@ fn run(machine: &mut Machine, asked: &ProbOptions, options: &Options) -> Result<
     let space = Space::explore(&program, &queries, asked.scheduler, options);
     let mut report = machine.report();
     if own {
-        let answered = machine.model.definitions("ASSERT_PCTL");
-        report.unchecked.retain(|unchecked| !answered.iter().any(|it| unchecked.message.contains(&it.name)));
+        let file = |span| machine.source_map.file(span).map(|file| file.start);
+        let is_answered = |span| queries.iter().any(|query| file(query.span) == file(span));
+        report.unchecked.retain(|unchecked| unchecked.kind != "probabilistic" || !is_answered(unchecked.span));
     }
     if asked.scheduler == Scheduler::Uniform {
         report.assume("every choice is made uniformly at random".into());
@@ -108,13 +109,13 @@ impl Inquiry<'_> {
         false
     }
 
-    fn nondeterminism(&self, (node, other): (u32, usize), span: Span, subject: Subject) -> Diagnostic {
+    fn nondeterminism(&mut self, (node, other): (u32, usize), span: Span, subject: Subject) -> Diagnostic {
         let mut narrator = Narrator::new(self.program, &self.space);
         let mut text = |position| narrator.decision(node, position).map(|it| it.text()).unwrap_or_default();
         let (first, second) = (text(0), text(other));
         let mut worker = self.program.worker();
         let path = self.space.survey.path(&mut worker, self.options, self.space.locate(node).0);
-        let when = after(&trace(self.program, &mut worker, &path));
+        let when = after(self.report.trace.insert(trace(self.program, &mut worker, &path)));
         let uniform = "--scheduler uniform makes every choice at random";
         let help = match subject {
             Subject::Reward(_) => format!("ask for the least or the most with Rmin and Rmax; or {uniform}"),

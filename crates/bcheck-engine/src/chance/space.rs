@@ -225,17 +225,25 @@ struct Scribe {
 /// One thread's memory of the shared table.
 struct Positions {
     known: FxHashMap<Fraction, u32>,
-    latest: (Fraction, u32),
+    /// In front of that, the latest small fraction for each hash. It is asked for every edge.
+    recent: Box<[(i64, i64, u32); 256]>,
 }
 
 impl Positions {
     #[inline]
     fn of(&mut self, fraction: &Fraction, table: &Mutex<Table>) -> u32 {
-        if *fraction != self.latest.0 {
-            let ask = || table.lock().unwrap_or_else(PoisonError::into_inner).position(fraction);
-            self.latest = (fraction.clone(), *self.known.entry(fraction.clone()).or_insert_with(ask));
+        let Fraction::Small(numerator, denominator) = *fraction else { return self.look_up(fraction, table) };
+        let slot = usize::from(numerator.wrapping_mul(37).wrapping_add(denominator) as u8);
+        if (self.recent[slot].0, self.recent[slot].1) != (numerator, denominator) {
+            self.recent[slot] = (numerator, denominator, self.look_up(fraction, table));
         }
-        self.latest.1
+        self.recent[slot].2
+    }
+
+    #[inline(never)]
+    fn look_up(&mut self, fraction: &Fraction, table: &Mutex<Table>) -> u32 {
+        let ask = || table.lock().unwrap_or_else(PoisonError::into_inner).position(fraction);
+        *self.known.entry(fraction.clone()).or_insert_with(ask)
     }
 }
 
@@ -248,7 +256,7 @@ impl Inspector for Recorder<'_> {
         Scribe {
             probe: Probe::new(self.program, worker, self.queries),
             moves: Moves::new(self.scheduler, self.rewards),
-            positions: Positions { known: FxHashMap::default(), latest: (Fraction::ONE, ONE) },
+            positions: Positions { known: FxHashMap::default(), recent: Box::new([(1, 1, ONE); 256]) },
         }
     }
 

@@ -55,7 +55,8 @@ pub fn write_rewards(chain: &Decisions, reward: usize, out: &mut dyn Write) -> R
 
 /// `chose(1)` itself, and `chose_1`, since MRMC's formulas take no brackets in a name.
 fn spellings(label: &str, taken: &mut FxHashSet<String>) -> Vec<String> {
-    let words = label.split(|character: char| !character.is_ascii_alphanumeric() && character != '_');
+    let signed = label.replace("|->", ",").replace('-', "minus");
+    let words = signed.split(|character: char| !character.is_ascii_alphanumeric() && character != '_');
     let mut stem = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_");
     let fits = label.len() <= LONGEST_LABEL && !label.contains(char::is_whitespace);
     if fits && stem == label {

@@ -87,6 +87,19 @@ fn the_urn_is_binomial_although_its_tours_outgrow_the_doubles() {
 }
 
 #[test]
+fn a_node_with_very_many_edges_is_eliminated_around() {
+    let spokes = 3000;
+    let node = |node: u32| match node {
+        0 => vec![(1, (1..=spokes).map(|spoke| (spoke, 1)).collect())],
+        _ if node > spokes => stay(node),
+        _ => vec![(0, vec![(0, 998), (node % spokes + 1, 1), (spokes + 1, 1)])],
+    };
+    let (chain, rewards) = build(&(0..=spokes + 1).map(node).collect::<Vec<_>>());
+    let answer = both_ways(&chain, &question(&marks(spokes + 2, &[spokes + 1]), Measure::Reward(&rewards), Minimum));
+    assert_eq!(answer, Answer::Exact(RBig::from(999)));
+}
+
+#[test]
 fn an_inner_node_takes_no_step() {
     let mut process = Process::default();
     process.fractions.push(RBig::ONE);

@@ -3,7 +3,7 @@ use crate::infer::Surroundings;
 use crate::journal::suggesting;
 use crate::scope::{Access, Entry, Scope, Symbol};
 use crate::{Conjunct, Diagnostic, DiagnosticKind, Name, Op, Reading, Role, Span, Subst, SubstKind, Term, Type};
-use bcheck_syntax::ast::{Formula, ReferenceKind};
+use bcheck_syntax::ast::{Formula, FormulaKind, ReferenceKind};
 use rustc_hash::FxHashSet;
 
 impl Composer<'_> {
@@ -33,7 +33,14 @@ impl Composer<'_> {
         self.size_sets(outside, &given);
         self.model.scope = outside.scope.as_ref().and_then(|formula| self.read(formula, Type::Pred, &scope));
         let definitions = self.components.iter().rev().flat_map(|component| component.definitions.iter());
-        for name in definitions.map(|definition| &definition.name) {
+        for definition in definitions {
+            let (name, body) = (&definition.name, definition.formula.as_ref().map(|body| &body.kind));
+            // A query that only asks for a number states nothing.
+            let asks = matches!(body, Some(FormulaKind::String(text)) if text.contains("=?"));
+            if name.text.starts_with("ASSERT_PCTL") && !asks {
+                let message = format!("the bound {name}, which `bcheck prob` decides if it is given no query");
+                self.journal.leave_unchecked("probabilistic", message, name.span);
+            }
             if ["ASSERT_LTL", "ASSERT_CTL"].iter().any(|prefix| name.text.starts_with(prefix)) {
                 self.journal.leave_unchecked(
                     "temporal",

@@ -300,11 +300,13 @@ fn path_through(worker: &mut Worker, states: &[Vec<u8>]) -> Option<Vec<Transitio
     Some(path)
 }
 
-/// An undecided run counts as a failure for the lower end, and as a success for the upper.
+/// An undecided run counts as a failure for the lower end, as a success for the upper, and for the estimate as if
+/// nothing more had happened.
 fn answer(query: &Query, score: &Score, runs: u64) -> Answer {
     let (undecided, failures) = (score.undecided, runs - score.successes - score.undecided);
     let quantity = if !matches!(query.subject, Subject::Reward(_)) {
-        let value = (score.successes as f64 + undecided as f64 / 2.0) / runs as f64;
+        let survivors = if query.subject == Subject::Survival { undecided } else { 0 };
+        let value = (score.successes + survivors) as f64 / runs as f64;
         let (lower, upper) = (least_probability(score.successes, runs), 1.0 - least_probability(failures, runs));
         Quantity::Estimate(Estimate { value, lower, upper, runs, undecided, approximate: false })
     } else if failures > 0 {
