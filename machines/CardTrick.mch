@@ -10,9 +10,9 @@ DEFINITIONS
   quartet(n) == table[4 * n - 3 .. 4 * n];
 
   /* The picture of a state, as triples of row, column and content: the two piles, then the table in fours. */
-  ANIMATION_FUNCTION_DEFAULT == {(1, 0, "left"), (2, 0, "right"), (3, 0, "table")};
+  ANIMATION_FUNCTION_DEFAULT == {(1, 0, "left"), (2, 0, "right"), (4, 0, "table")};
   ANIMATION_FUNCTION == {row, column, suit | (row = 1 & column |-> suit : left) or (row = 2 & column |-> suit : right)};
-  ANIMATION_FUNCTION1 == {row, column, suit | row : 3..6 & column : 1..4 & 4 * (row - 3) + column |-> suit : table};
+  ANIMATION_FUNCTION1 == {row, column, suit | row : 4..7 & column : 1..4 & 4 * (row - 4) + column |-> suit : table};
   ANIMATION_IMG1 == "images/spade.svg";   ANIMATION_STR1 == "♠";
   ANIMATION_IMG2 == "images/heart.svg";   ANIMATION_STR2 == "♥";
   ANIMATION_IMG3 == "images/club.svg";    ANIMATION_STR3 == "♣";

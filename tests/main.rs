@@ -1,9 +1,11 @@
 //! End-to-end tests: each runs the binary as a user would. They are modules of one test binary, which links once.
 mod harness; // Runs the binary in a folder of its own.
 
+mod animate; // Walks through machines, with piped commands.
 mod check; // Counts, findings and traces.
 mod endings; // Limits, interrupts and failed writes.
 mod eval; // Formulas, and the prompt.
+mod explain; // What a finding says about its cause.
 mod find; // Goals.
 mod language; // Composition, refinement, freetypes and the library, by their counts.
 mod limits; // The stated limits on input.
@@ -12,7 +14,9 @@ mod manual; // The examples of the README and docs/.
 mod mutation; // Damaged machines.
 mod prob; // Exact probabilities and rewards.
 mod probcli; // ProB's command line.
+mod replay; // Saved traces.
 mod saved; // Encodings, line ends and odd files.
+mod saving; // Pages and graphs.
 mod simulate; // Estimates and random walks.
 mod solving; // Puzzles, and conjuncts that conflict.
 mod spaces; // Exports for Storm, MRMC, CADP and mCRL2.

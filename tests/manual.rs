@@ -35,6 +35,9 @@ fn run_page(page: &Path) -> usize {
             ["bcheck", arguments @ ..] | ["cargo", "run", "--release", "--", arguments @ ..] => {
                 folder.run(arguments).text()
             }
+            ["printf", input, "|", "bcheck", arguments @ ..] => {
+                folder.run_with_input(arguments, &input.replace("\\n", "\n")).text()
+            }
             ["cat", file] => {
                 if !folder.path().join(file).exists() {
                     folder.write(file, shown);

@@ -68,10 +68,11 @@ END";
        ╭─[M.mch:8:3]
      8 │   high < low
        ·   ─────┬────
-       ·        ╰── false: low = 0, high = 1
+       ·        ╰── false: no (low, high) satisfies it along with the conjuncts before it
        ╰────
       Why:
-        `high < low` is false for low = 0, high = 1: so it is for every low, high that the conjuncts before it allow
+        `high < low` is false: no (low, high) satisfies it along with the conjuncts before it
+          `high < low` is false for low = 0, high = 1
         these 3 conjuncts conflict, and each is needed for that:
           step : 1..5
           low + step <= high

@@ -53,11 +53,11 @@ function cards(page) {
 }
 
 test("the keys step through the card trick, and the quartets form", async (context) => {
-  const goal = "size(table) = 16 & table(1) = hearts & table(2) = diamonds & table(6) = spades";
+  const goal = "size(table) = 16 & table(1) = hearts & table(5) = clubs";
   const page = await open(context, "card-trick", ["find", "machines/CardTrick.mch", goal]);
   const position = () => page.locator("output").textContent();
   assert.equal(await position(), "step 17 of 17");
-  const quartets = (await cards(page)).slice(2).map((row) => row.toSorted());
+  const quartets = (await cards(page)).slice(3).map((row) => row.toSorted());
   assert.deepEqual(quartets, [SUITS, SUITS, SUITS, SUITS]);
 
   await page.keyboard.press("Home");
@@ -72,6 +72,8 @@ test("the keys step through the card trick, and the quartets form", async (conte
   await page.locator(".steps li").nth(12).click();
   await page.keyboard.press("ArrowLeft");
   assert.equal(await position(), "step 11 of 17");
+  await page.mouse.move(0, 0);
+  await page.locator("section", { has: page.locator(".trace") }).screenshot({ path: join(PAGES, "card-trick-trace.png") });
   const widths = await page.locator("symbol image").evaluateAll((symbols) =>
     Promise.all(
       symbols.map(async (symbol) => {
@@ -120,4 +122,13 @@ test("text from the machine stays text", async (context) => {
   assert.equal(await page.locator(".leak").count(), 0);
   assert.equal(await page.locator(".picture:visible td").textContent(), markup);
   assert.equal(await page.locator(".values span").textContent(), `"${markup}"`);
+});
+
+test("a distribution has bars, and the graph has probabilities", async (context) => {
+  const words = ["prob", "machines/KnuthDie.mch", "P=? [F {face = 6}]", "--distribution", "face mod 4"];
+  const page = await open(context, "die", words);
+  assert.match(await page.locator(".answers").innerText(), /1\/6/);
+  const widths = await page.locator(".distribution .bar").evaluateAll((bars) => bars.map((bar) => bar.style.width));
+  assert.deepEqual(widths, ["50%", "100%", "100%", "50%"]);
+  assert.ok((await page.locator(".graph .label", { hasText: "[1/2]" }).count()) > 0);
 });

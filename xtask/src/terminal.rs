@@ -28,7 +28,7 @@ impl Terminal {
         screen.step("chooses by number", &["1", "Enter"], "* riders = {ann,bob}", "Lift:2>")?;
         screen.step("completes in a formula", &["card(rid", "Tab", ") * 21", "Enter"], "  42", "Lift:2>")?;
         screen.step("says why", &["why dow", "Tab", "Enter"], "down: `level > 0` is false: level = 0", "Lift:2>")?;
-        screen.step("explains a violation", &["up", "Enter"], "violated: the INVARIANT of Lift", "Lift:3>")?;
+        screen.step("explains a violation", &["u", "p", "Enter"], "violated: the INVARIANT of Lift", "Lift:3>")?;
         screen.step("goes back", &["back", "Enter"], "", "Lift:2>")?;
         screen.step("recalls a line", &["Up", "Enter"], "", "Lift:1>")?;
         screen.step("goes forward", &["forward", "Enter"], "", "Lift:2>")?;

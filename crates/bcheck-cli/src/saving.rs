@@ -89,7 +89,7 @@ pub fn save_page(
         }
         if report.counts.is_none_or(|counts| counts.states <= html::CANVAS.states as u64) {
             graph = {
-                let (drawn, graph) = diagram(&machine, options, html::CANVAS);
+                let (drawn, graph) = diagram(&machine, &Options { symmetry: false, ..options.clone() }, html::CANVAS);
                 graph.filter(|_| drawn.verdict() == Verdict::Holds)
             };
         }

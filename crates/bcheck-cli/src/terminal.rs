@@ -121,11 +121,21 @@ pub fn finding(finding: &Finding, map: &SourceMap, title: &str, style: Style) ->
 }
 
 fn details(finding: &Finding, map: &SourceMap, style: Style) -> String {
-    let why = finding.why();
-    // The label may have said it all.
-    let is_told = finding.span != Span::NONE
-        && matches!(why.as_slice(), [only] if only.text.ends_with(&format!(" is {}", finding.label)));
-    let why = if why.is_empty() || is_told { String::new() } else { line("Why:") + &reasons(&why, 1) };
+    let why = match &finding.reason {
+        // The label has told a reason without parts, but for some values perhaps.
+        Some(reason)
+            if reason.because.is_empty()
+                && finding.span != Span::NONE
+                && reason.span == finding.span
+                && !finding.label.ends_with('…') =>
+        {
+            let untold = |(name, value): &&(String, String)| !finding.label.contains(&format!("{name} = {value}"));
+            let values = equations(reason.witness.iter().chain(&reason.values).filter(untold));
+            if values.is_empty() { values } else { line(&format!("Values: {values}")) }
+        }
+        None if finding.disabled.is_empty() => String::new(),
+        _ => line("Why:") + &reasons(&finding.why(), 1),
+    };
     snippet::render_one(finding.span, &finding.label, map, style) + &why + &help(&finding.help)
 }
 

@@ -3,7 +3,7 @@ use crate::animate::{Odds, odds};
 use crate::survey::survey;
 use crate::trace::{bindings, constants, step, transitions};
 use crate::{Bindings, Inspector, Machine, Options, Report, counted};
-use bcheck_eval::{Action, Batch, Expansion, Phase, Worker};
+use bcheck_eval::{Action, Batch, Expansion, Phase, Symmetry, Worker};
 use bcheck_explore::{End, Visit};
 use bcheck_model::{Diagnostic, DiagnosticKind};
 
@@ -61,7 +61,9 @@ impl Arrow {
 pub fn diagram(machine: &Machine, options: &Options, canvas: Canvas) -> (Report, Option<Diagram>) {
     let options = &Options { max_states: Some(canvas.states), deadlock: false, keep_going: false, ..options.clone() };
     let batch = Some(Batch { solutions: canvas.states, work: canvas.work });
-    let program = machine.compile(options, bcheck_eval::Options { batch, trees: true, ..options.evaluation() });
+    let symmetry = if options.symmetry { Symmetry::of(&machine.model, &[]) } else { Symmetry::default() };
+    let program =
+        machine.compile(options, bcheck_eval::Options { batch, symmetry, trees: true, ..options.evaluation() });
     let mut kept = Vec::new();
     let survey = survey(&program, options, &Keeper(canvas.transitions), |stretch| kept.extend(stretch.notes));
     let mut report = machine.report();
@@ -105,9 +107,8 @@ pub fn diagram(machine: &Machine, options: &Options, canvas: Canvas) -> (Report,
     let mut described = 1;
     for (source, expansion) in &kept {
         for (transition, (_, odds)) in transitions(expansion).zip(odds(expansion)) {
-            let Some(target) = survey.exploration.number(&transition.target).map(|target| target as usize) else {
-                continue;
-            };
+            let target = survey.exploration.number(&transition.target).map(|target| target as usize);
+            let Some(target) = target.filter(|target| *target < survey.exploration.states) else { continue };
             if target == described {
                 describe(target, &transition.target, &mut worker);
                 described += 1;

@@ -26,7 +26,7 @@ mod tally; // The counts and faults of a run of states.
 mod trace; // Packed states and steps as B text.
 
 pub use bcheck_eval::Checks;
-pub use bcheck_model::{Model, Settings, Sources, Unchecked};
+pub use bcheck_model::{Model, Settings, Sources, Unchecked, suggesting};
 pub use chance::*;
 pub use check::check;
 pub use check_with_goal::check_with_goal;

@@ -1,7 +1,6 @@
 //! The state graph, for Graphviz.
 use bcheck_engine::diagram::{Canvas, Diagram};
 use bcheck_engine::explain::clip;
-use std::io::{self, Write};
 
 const LONG_LINE: usize = 200;
 
@@ -14,20 +13,20 @@ pub fn canvas(max_states: Option<usize>) -> Canvas {
     }
 }
 
-pub fn write(diagram: &Diagram, name: &str, out: &mut dyn Write) -> io::Result<()> {
-    writeln!(out, "digraph \"{}\" {{", quoted(name))?;
-    writeln!(out, "  node [shape=box, style=rounded, fontname=\"Helvetica\", fontsize=11];")?;
-    writeln!(out, "  edge [fontname=\"Helvetica\", fontsize=10];")?;
+pub fn text(diagram: &Diagram, name: &str) -> String {
+    let mut text = format!("digraph \"{}\" {{\n", quoted(name));
+    text += "  node [shape=box, style=rounded, fontname=\"Helvetica\", fontsize=11];\n";
+    text += "  edge [fontname=\"Helvetica\", fontsize=10];\n";
     for (number, node) in diagram.nodes.iter().enumerate() {
         let label: String = node.lines.iter().map(|line| format!("{}\\l", quoted(line))).collect();
         let dashed = if node.deadlocked { ", style=\"rounded,dashed\"" } else { "" };
         let red = if node.faulty { ", color=red, penwidth=2" } else { "" };
-        writeln!(out, "  {number} [label=\"{label}\"{dashed}{red}];")?;
+        text += &format!("  {number} [label=\"{label}\"{dashed}{red}];\n");
     }
     for arrow in &diagram.arrows {
-        writeln!(out, "  {} -> {} [label=\"{}\"];", arrow.source, arrow.target, quoted(&arrow.caption()))?;
+        text += &format!("  {} -> {} [label=\"{}\"];\n", arrow.source, arrow.target, quoted(&arrow.caption()));
     }
-    writeln!(out, "}}")
+    text + "}\n"
 }
 
 /// Graphviz reads backslash escapes and HTML entities inside a quoted label.

@@ -74,7 +74,7 @@ pub(crate) fn nearest<'a>(text: &str, candidates: impl IntoIterator<Item = &'a s
 }
 
 /// Adds the nearest candidate as a help, if there is one.
-pub(crate) fn suggesting<'a>(
+pub fn suggesting<'a>(
     diagnostic: Diagnostic,
     text: &str,
     candidates: impl IntoIterator<Item = &'a str>,

@@ -26,6 +26,7 @@ mod tests;
 
 pub use bcheck_syntax::{Diagnostic, DiagnosticKind, Label, Severity, SourceMap, Span};
 pub use formula::{Defined, Reading, Typed, Vocabulary};
+pub use journal::suggesting;
 pub use load::{Loaded, load, load_without_machine};
 pub use machine::{Conjunct, GivenSet, Model, Operation, Unchecked};
 pub use name::{Name, Role};

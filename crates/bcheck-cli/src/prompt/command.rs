@@ -1,5 +1,5 @@
 use super::usage;
-use bcheck_engine::Model;
+use bcheck_engine::{Model, suggesting};
 use bcheck_syntax::Diagnostic;
 
 pub const HELP: &str = "  N                 Take the listed step with this number
@@ -87,6 +87,16 @@ impl<'a> Command<'a> {
             _ => Command::Evaluate(line),
         })
     }
+}
+
+/// The error for a line that failed as a formula, if it starts much like a command or a call.
+pub fn slip(line: &str, model: &Model) -> Option<Diagnostic> {
+    let (word, rest) = line.split_at(line.find(|next| !is_in_name(next)).unwrap_or(line.len()));
+    let is_formula =
+        rest.trim().starts_with(|next| !is_in_name(next) && next != '(') || names(model).any(|name| name == word);
+    let candidates = WORDS.into_iter().chain(model.operations.iter().map(|operation| &*operation.name));
+    let error = suggesting(usage(format!("`{word}` is neither a command nor an operation")), word, candidates);
+    (error.help.is_some() && !is_formula).then_some(error)
 }
 
 pub fn is_in_name(character: char) -> bool {

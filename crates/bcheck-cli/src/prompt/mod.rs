@@ -7,16 +7,13 @@ use crate::context::Context;
 use crate::output;
 use crate::saving::{load_images, read_trace, save_page, save_trace};
 use crate::terminal::{self, Style, line, printable};
-use bcheck_engine::animate::{Animator, Called, View};
+use bcheck_engine::animate::{Animator, Called, PAGE, View};
 use bcheck_engine::replay::SavedTrace;
 use bcheck_engine::{Bindings, Finding, Interruption, Machine, Report, Trace, counted};
 use bcheck_syntax::{Diagnostic, DiagnosticKind};
 use command::Command;
 use input::Input;
 use std::path::Path;
-
-/// How many operations are listed at a time.
-const PAGE: usize = 20;
 
 pub struct Prompt<'a> {
     context: &'a Context,
@@ -195,7 +192,12 @@ impl<'a> Prompt<'a> {
     }
 
     fn evaluate(&mut self, text: &str) -> Outcome {
-        let answer = self.animator.evaluate(text)?;
+        let answer = self.animator.evaluate(text).map_err(|report| {
+            match command::slip(text, &self.animator.machine().model) {
+                Some(error) if report.diagnostics.iter().any(Diagnostic::is_error) => Box::new(Report::error(error)),
+                _ => report,
+            }
+        })?;
         let mut text = line(&answer.value);
         if !answer.solution.is_empty() {
             text += &line(&terminal::equations(&answer.solution));

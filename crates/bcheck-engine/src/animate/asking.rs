@@ -66,7 +66,8 @@ impl Animator {
         let (name, arguments) = text.split_at(text.find('(').unwrap_or(text.len()));
         let Some(position) = model.operations.iter().position(|operation| operation.name == name.trim()) else {
             let error = usage(format!("{} has no operation `{}`", model.name, name.trim()));
-            return Err(self.refusal(error));
+            let names = model.operations.iter().map(|operation| &*operation.name);
+            return Err(self.refusal(bcheck_model::suggesting(error, name.trim(), names)));
         };
         let operation = &model.operations[position];
         if self.phase() != Phase::Running {

@@ -21,6 +21,9 @@ use offers::Offers;
 /// How many valuations, initial states, or arguments of one operation are looked for at first.
 const FIRST_SHARE: usize = 500;
 
+/// How many offers a user is shown at a time.
+pub const PAGE: usize = 20;
+
 pub struct Animator {
     machine: Machine,
     options: Options,

@@ -1,3 +1,4 @@
+use super::PAGE;
 use super::odds::{Odds, odds};
 use crate::trace::{Transition, transitions};
 use bcheck_eval::{Action, Changed, Expansion, Fault, Phase, Program, Stop, Value, Worker};
@@ -29,15 +30,28 @@ impl Offers {
     pub fn all(program: &Program, worker: &mut Worker, state: &[u8], share: usize) -> Offers {
         let mut offers = Offers { share, ..Offers::default() };
         if program.phase(state) != Phase::Running {
-            let expansion = worker.expand(state, Changed::MAX);
-            offers.add(expansion);
-            offers.has_more = program.batch_was_full() && !offers.ways.is_empty();
+            // The flag stays up once the valuations have raised it.
+            let was_full = program.phase(state) == Phase::Constants && program.batch_was_full();
+            offers.add(worker.expand(state, Changed::MAX));
+            let least = if was_full { share } else { 1 };
+            offers.has_more = program.batch_was_full() && offers.ways.len() >= least;
             return offers;
         }
         for (operation, position) in program.model().operations.iter().zip(0..) {
             offers.add_operation(program, worker, state, Action::Operation(position), operation);
         }
+        offers.give_each_a_turn();
         offers
+    }
+
+    /// Moves the first ways of each operation to the front, so that one with hundreds does not hide the others.
+    fn give_each_a_turn(&mut self) {
+        let groups = || self.ways.chunk_by(|left, right| left.transition.action == right.transition.action);
+        let listed = |turn: usize| groups().map(|ways| ways.len().min(turn)).sum::<usize>();
+        let turn = (1..=PAGE).take_while(|turn| listed(*turn) <= PAGE).last().unwrap_or(1);
+        let (first, later) =
+            (groups().flat_map(|ways| ways.iter().take(turn)), groups().flat_map(|ways| ways.iter().skip(turn)));
+        self.ways = first.chain(later).cloned().collect();
     }
 
     pub fn of_call(

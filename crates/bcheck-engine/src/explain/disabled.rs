@@ -74,41 +74,29 @@ impl Explainer<'_> {
         let culprit = conjuncts.get(possible)?;
         let (before, own) = (Term::all(conjuncts[..possible].to_vec()), mentioned(names, culprit));
         let list = own.iter().map(Name::text).collect::<Vec<_>>().join(", ");
+        let list = if own.len() > 1 { format!("({list})") } else { list };
         let mut reason = self.reason(culprit, Truth::False);
         if own.is_empty() {
             return None;
         }
         reason.values = self.involved(culprit);
-        if possible == 0 || !own.iter().any(|name| before.mentions(name)) {
-            reason.note = Some(format!("no value of {list} satisfies it"));
+        if !own.iter().any(|name| before.mentions(name)) {
+            reason.note = Some(format!("no {list} satisfies it"));
             return Some(reason);
         }
-        reason.note = Some(format!("no value of {list} satisfies both it and the conjuncts before it"));
+        reason.note = Some(format!("no {list} satisfies it along with the conjuncts before it"));
         let bound = mentioned(names, &before);
         let candidates = self.solutions(&bound, &before, 2).unwrap_or_default();
         let Some(values) = candidates.first() else { return Some(reason) };
-        if let Some(mut example) = self.with(&bound, values, |this| this.why_either(culprit)) {
-            let own_values = self.named(&bound, values).into_iter().zip(&bound).filter(|(_, name)| own.contains(name));
-            let witness: Vec<_> = own_values.map(|(value, _)| value).collect();
-            example.values.retain(|value| !witness.contains(value) && !reason.values.contains(value));
-            if candidates.len() == 1 {
-                return Some(Reason {
-                    witness: [witness, example.witness].concat(),
-                    values: [example.values, reason.values].concat(),
-                    ..example
-                });
-            }
-            reason.note = Some(format!("so it is for every {list} that the conjuncts before it allow"));
-            reason.witness = witness;
-            match example.span == reason.span && example.note.is_none() && example.witness.is_empty() {
-                true => {
-                    reason =
-                        Reason { values: [example.values, reason.values].concat(), because: example.because, ..reason }
-                }
-                false => reason.because.push(example),
-            }
-        }
-        Some(reason)
+        let Some(mut example) = self.with(&bound, values, |this| this.why_either(culprit)) else { return Some(reason) };
+        let own_values = self.named(&bound, values).into_iter().zip(&bound).filter(|(_, name)| own.contains(name));
+        example.witness.splice(0..0, own_values.map(|(value, _)| value));
+        // With one candidate, the example is the whole story.
+        Some(if candidates.len() == 1 {
+            example
+        } else {
+            Reason { values: Vec::new(), because: vec![example], ..reason }
+        })
     }
 }
 

@@ -1,4 +1,4 @@
-use super::undefined::{MOST_CANDIDATES, contains};
+use super::undefined::{MOST_CANDIDATES, Site, contains};
 use super::{Explainer, Explanation, Reason};
 use bcheck_eval::{Action, Fault, FaultKind, Value};
 use bcheck_model::{Conjunct, Name, Span, Subst, SubstKind, Term};
@@ -21,12 +21,12 @@ impl Explainer<'_> {
                 let terms: Vec<&Term> =
                     model.invariants.iter().chain(&model.assertions).map(|conjunct| &conjunct.term).collect();
                 let reason = terms.iter().find_map(|term| self.why_undefined(term, fault.span));
-                self.undefined(reason, &terms, fault.span, false)
+                self.undefined(reason, &terms, fault.span, Site::Condition)
             }
             (_, Some(Action::Setup)) => {
                 let properties = conjunction(&model.properties);
                 let reason = self.why_undefined_under(&model.constants, &properties.conjuncts(), fault.span);
-                self.undefined(reason, &[&properties], fault.span, false)
+                self.undefined(reason, &[&properties], fault.span, Site::Condition)
             }
             (_, Some(Action::Initialisation)) => self.in_step(fault, &[], &Term::truth(true), &model.initialisation),
             (_, Some(Action::Operation(position))) => {
@@ -58,7 +58,7 @@ impl Explainer<'_> {
         match operation.guard.conjuncts().is_empty() {
             true => format!("`{}` can always run: does it lack a precondition (PRE … THEN … END)?", operation.name),
             false => {
-                format!("is the precondition of `{}` too weak, or does it leave a variable behind?", operation.name)
+                format!("does `{}` need a stronger precondition, or assign the wrong values?", operation.name)
             }
         }
     }
@@ -69,17 +69,20 @@ impl Explainer<'_> {
             return Explanation { reason, ..Explanation::default() };
         }
         let mut terms = vec![guard];
-        let mut in_condition = contains(guard, fault.span);
+        let (mut in_condition, mut is_ordered) = (contains(guard, fault.span), false);
         body.walk(&mut |subst| {
             let assigns = matches!(*subst.kind, SubstKind::Assign(_) | SubstKind::Call { .. });
             in_condition |= !assigns && subst.terms().iter().any(|term| contains(term, fault.span));
+            is_ordered |=
+                matches!(*subst.kind, SubstKind::Sequence(_) | SubstKind::While { .. } | SubstKind::Call { .. });
             terms.extend(subst.terms());
         });
-        let mut explanation = self.undefined(reason, &terms, fault.span, !in_condition);
-        if fault.action == Some(Action::Initialisation) && !in_condition {
-            explanation.help = None;
-        }
-        explanation
+        let site = match (in_condition, is_ordered || fault.action == Some(Action::Initialisation)) {
+            (true, _) => Site::Condition,
+            (false, true) => Site::BeyondPrecondition,
+            (false, false) => Site::UnderPrecondition,
+        };
+        self.undefined(reason, &terms, fault.span, site)
     }
 
     fn trouble_under(&mut self, fault: &Fault, names: &[Name], condition: &Term, body: &Subst) -> Option<Reason> {

@@ -46,12 +46,13 @@ pub(crate) fn deadlock(program: &Program, sources: &SourceMap, worker: &mut Work
 pub(crate) fn no_initial_state(program: &Program, sources: &SourceMap, valuation: Option<&[u8]>) -> Finding {
     let mut finding = finding::no_initial_state(program.model(), valuation.is_some());
     let mut worker = program.worker();
-    worker.limit_work(Some(super::conflict::WORK_FOR_A_QUESTION));
     let mut explainer = Explainer::new(program, sources, &mut worker, valuation.unwrap_or_default());
+    explainer.worker.limit_work(Some(super::conflict::WORK_FOR_A_QUESTION));
     explainer.conflicts = Some(Vec::new());
     let explanation = explainer.no_initial_state(valuation.is_some());
     // Where several branches are blocked, the conflict in one of them is not the whole story.
-    finding.conflict = explainer.conflicts.filter(|conflicts| conflicts.len() == 1).and_then(|mut only| only.pop());
+    finding.conflict =
+        explainer.conflicts.take().filter(|conflicts| conflicts.len() == 1).and_then(|mut only| only.pop());
     if let Some(reason) = explanation.reason.as_ref().filter(|reason| reason.span != Span::NONE) {
         finding.span = reason.span;
     }

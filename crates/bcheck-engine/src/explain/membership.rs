@@ -1,4 +1,4 @@
-use super::{Explainer, Reason};
+use super::{Explainer, Reason, clip};
 use bcheck_eval::Value;
 use bcheck_model::{Binder, Kind, Name, Op, Role, Span, Term, Type};
 
@@ -21,7 +21,7 @@ impl Explainer<'_> {
             let values = untuple(&value, names.len());
             reason.witness = self.named(names, &values);
             reason.because.push(self.with(names, &values, |this| this.why(condition, false)));
-        } else {
+        } else if !is_plain_range(set, &reason.formula) {
             reason.note = self.misfit(&value, set);
         }
     }
@@ -136,13 +136,11 @@ impl Explainer<'_> {
         if sets.0.len().min(sets.1.len()) < 2 {
             return None;
         }
-        let only = |here: &[Value], there: &[Value], side: &str| {
-            let stray = here.iter().find(|element| there.binary_search(element).is_err())?;
-            Some(format!("{} is only on the {side}", self.show(stray, ty)))
+        let only = |here: &[Value], there: &[Value], has: &Term, lacks: &Term| {
+            let stray = self.show(here.iter().find(|element| there.binary_search(element).is_err())?, ty);
+            Some(format!("{stray} is in {}, but not in {}", clip(&self.text(has), 40), clip(&self.text(lacks), 40)))
         };
-        let sides: Vec<String> =
-            [only(sets.0, sets.1, "left"), only(sets.1, sets.0, "right")].into_iter().flatten().collect();
-        Some(sides.join(", and "))
+        only(sets.0, sets.1, left, right).or_else(|| only(sets.1, sets.0, right, left))
     }
 
     fn lacks(&mut self, set: &Term, value: &Value) -> bool {
@@ -166,6 +164,12 @@ impl Explainer<'_> {
         let wanted = Term::all(if listed { vec![in_list, in_set.negated()] } else { vec![in_set, in_list.negated()] });
         self.with(&[list], &[Value::set(values.cloned())], |this| this.first_solution(&[name], &wanted))?.pop()
     }
+}
+
+/// Beside `x : 0..3`, the value of `x` says it all. The ends of NAT or of `1..n` are not in sight.
+fn is_plain_range(set: &Term, formula: &str) -> bool {
+    matches!(set.as_op(), Some((Op::Interval, ends)) if ends.iter().all(|end| end.as_int().is_some()))
+        && formula.contains("..")
 }
 
 fn element_of(set: &Term) -> Name {

@@ -12,8 +12,8 @@ mod undefined; // Finds the expression without a value, and the condition that w
 
 pub use conflict::Conflict;
 
-use bcheck_eval::{Program, Stop, Value, Worker};
-use bcheck_model::{Kind, Model, Name, Op, Span, Term, Type};
+use bcheck_eval::{Phase, Program, Stop, StopKind, Value, Worker};
+use bcheck_model::{Kind, Model, Name, Op, Role, Span, Term, Type};
 use bcheck_syntax::SourceMap;
 
 /// What a finding adds to its message.
@@ -92,40 +92,41 @@ impl Reason {
     pub fn summary(&self) -> String {
         let mut facts = Vec::new();
         self.gather(&mut facts);
-        let mut summary = self.truth.word().to_owned();
-        for (position, fact) in facts.iter().enumerate() {
-            if position > 0 && summary.len() + fact.len() > 76 {
-                break;
-            }
-            summary = format!("{summary}{} {}", if position == 0 { ":" } else { "," }, clip(fact, 70));
-        }
-        summary
+        // The last fact is the point, so the earliest ones give way.
+        let point = facts.pop().map(|point| clip(&point, 80));
+        let mut room = 76usize.saturating_sub(point.as_ref().map_or(0, String::len));
+        facts.reverse();
+        facts.retain(|fact| room.checked_sub(fact.len() + 2).inspect(|left| room = *left).is_some());
+        facts.reverse();
+        facts.extend(point);
+        let word = self.truth.word();
+        if facts.is_empty() { word.to_owned() } else { format!("{word}: {}", facts.join(", ")) }
     }
 
     fn gather(&self, facts: &mut Vec<String>) {
-        let mut own = equations(&self.witness);
-        if self.because.is_empty() {
-            own.extend(self.note.clone().or_else(|| equations(&self.values).into_iter().next()));
-        }
-        for fact in own {
+        let plain_value = || equations(&self.values).into_iter().next().filter(|_| self.because.is_empty());
+        for fact in equations(&self.witness).into_iter().chain(self.note.clone().or_else(plain_value)) {
             if !facts.contains(&fact) {
                 facts.push(fact);
             }
         }
-        self.because.iter().for_each(|part| part.gather(facts));
+        self.because.iter().filter(|_| self.note.is_none()).for_each(|part| part.gather(facts));
     }
 
     /// The whole reason in words, with formulas in backquotes and long values clipped.
     pub fn lines(&self) -> Vec<Line> {
         let mut lines = Vec::new();
-        self.tell(0, &mut lines);
+        self.tell(0, &[], &mut lines);
         lines
     }
 
-    fn tell(&self, depth: usize, lines: &mut Vec<Line>) {
+    /// `told` are the values that the lines above have given.
+    fn tell(&self, depth: usize, told: &[(String, String)], lines: &mut Vec<Line>) {
         let mut text = format!("`{}` is {}", clip(&self.formula, 72), self.truth.word());
         let witness = equations(&self.witness).join(", ");
-        let values = equations(&self.values);
+        let told = [told, &self.witness].concat();
+        let values: Vec<_> = self.values.iter().filter(|value| !told.contains(value)).cloned().collect();
+        let (told, values) = ([told, values.clone()].concat(), equations(&values));
         match (&self.note, witness.is_empty()) {
             (Some(note), true) => text = format!("{text}: {note}"),
             (Some(note), false) => text = format!("{text} for {witness}: {note}"),
@@ -135,14 +136,15 @@ impl Reason {
         let together = values.join(", ");
         if values.is_empty() {
             lines.push(Line { depth, text });
-        } else if self.note.is_none() && text.len() + together.len() < 100 {
-            lines.push(Line { depth, text: format!("{text}: {together}") });
+        } else if text.len() + together.len() < 100 {
+            let separator = if self.note.is_some() { ";" } else { ":" };
+            lines.push(Line { depth, text: format!("{text}{separator} {together}") });
         } else {
             lines.push(Line { depth, text });
             let rows = if together.len() < 90 { vec![together] } else { values };
             lines.extend(rows.into_iter().map(|text| Line { depth: depth + 1, text }));
         }
-        self.because.iter().for_each(|part| part.tell(depth + 1, lines));
+        self.because.iter().for_each(|part| part.tell(depth + 1, &told, lines));
     }
 }
 
@@ -157,6 +159,9 @@ pub fn clip(text: &str, most: usize) -> String {
         None => text.to_owned(),
     }
 }
+
+/// The rounds of work for one question: about a second. Once a question has used them up, the others get a hundredth.
+const WORK: u64 = 50_000_000;
 
 /// Asks the evaluator about one state.
 pub(crate) struct Explainer<'a> {
@@ -173,8 +178,15 @@ pub(crate) struct Explainer<'a> {
     conflicts: Option<Vec<Conflict>>,
 }
 
+impl Drop for Explainer<'_> {
+    fn drop(&mut self) {
+        self.worker.limit_work(None);
+    }
+}
+
 impl<'a> Explainer<'a> {
     pub fn new(program: &'a Program, sources: &'a SourceMap, worker: &'a mut Worker, state: &'a [u8]) -> Self {
+        worker.limit_work(Some(WORK));
         let (bindings, lost) = (Vec::new(), Vec::new());
         Explainer { program, model: program.model(), sources, worker, state, bindings, lost, conflicts: None }
     }
@@ -199,8 +211,6 @@ impl<'a> Explainer<'a> {
 
     /// Whether every free name of the term, but for `unknowns`, has a value here.
     fn can_read(&self, term: &Term, unknowns: &[Name]) -> bool {
-        use bcheck_eval::Phase;
-        use bcheck_model::Role;
         let phase = self.program.phase(self.state);
         term.free_names().iter().all(|name| {
             let in_state = match name.role() {
@@ -215,7 +225,15 @@ impl<'a> Explainer<'a> {
     }
 
     fn evaluate(&mut self, term: &Term) -> Option<Result<Value, Stop>> {
-        self.can_read(term, &[]).then(|| self.worker.value(term, self.state, &self.bindings))
+        let outcome = self.can_read(term, &[]).then(|| self.worker.value(term, self.state, &self.bindings))?;
+        self.heed(outcome.as_ref().err());
+        Some(outcome)
+    }
+
+    fn heed(&mut self, stop: Option<&Stop>) {
+        if stop.is_some_and(|stop| stop.kind() == StopKind::Limit) {
+            self.worker.limit_work(Some(WORK / 100));
+        }
     }
 
     fn value(&mut self, term: &Term) -> Option<Value> {
@@ -236,6 +254,7 @@ impl<'a> Explainer<'a> {
         }
         let outer: Vec<_> = self.bindings.iter().filter(|(name, _)| !unknowns.contains(name)).cloned().collect();
         let (found, stop) = self.worker.solve(unknowns, predicate, self.state, &outer, most);
+        self.heed(stop.as_ref());
         (!found.is_empty() || stop.is_none()).then_some(found)
     }
 
@@ -279,6 +298,10 @@ impl<'a> Explainer<'a> {
     fn involved(&mut self, term: &Term) -> Vec<(String, String)> {
         const MOST: usize = 8;
         let mut parts: Vec<Term> = term.children().cloned().collect();
+        if matches!(term.as_op(), Some((Op::Divide | Op::Modulo, _))) {
+            // Only an undefined one is asked about, and then the divisor is the point.
+            parts.reverse();
+        }
         term.children().for_each(|child| readings(child, &mut parts));
         let mut values: Vec<(String, String)> = Vec::new();
         for part in parts {

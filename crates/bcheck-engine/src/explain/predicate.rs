@@ -1,5 +1,5 @@
 use super::{Explainer, Reason, Truth};
-use bcheck_model::{Binder, Kind, Op, Term};
+use bcheck_model::{Binder, Kind, Name, Op, Term};
 
 /// The most parts of one connective that are told.
 const MOST_PARTS: usize = 6;
@@ -63,6 +63,8 @@ impl Explainer<'_> {
             }
             Kind::Binder(Binder::Exists, names, condition, _) => {
                 reason.values = self.involved(predicate);
+                let list: Vec<&str> = names.iter().map(Name::text).collect();
+                reason.note = Some(format!("there is no such {}", list.join(", ")));
                 reason.because.extend(self.why_no_solution(names, condition));
             }
             Kind::Op(op, operands) => {

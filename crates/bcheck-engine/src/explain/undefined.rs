@@ -2,12 +2,21 @@ use super::disabled::mentioned;
 use super::membership::{NO_SEQUENCE, gap, points};
 use super::{Explainer, Explanation, Reason, Truth};
 use bcheck_eval::StopKind;
-use bcheck_model::{Binder, Kind, Name, Op, Span, Term, Type};
+use bcheck_model::{Binder, Kind, Name, Op, Role, Span, Term, Type};
 
 /// How many values of bound names are tried in the search for one that goes wrong.
 pub(super) const MOST_CANDIDATES: usize = 2000;
 
 const DOUBLED: &str = "to both";
+
+/// Where an expression stands, which decides how to protect it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Site {
+    Condition,
+    /// In an assignment that sees the same values as the operation's PRE.
+    UnderPrecondition,
+    BeyondPrecondition,
+}
 
 impl Explainer<'_> {
     /// The undefined expression at `place` within a term, if it can be reached with the values known here.
@@ -79,7 +88,7 @@ impl Explainer<'_> {
     }
 
     /// Adds the mend to what is known of the expression at `place`, which lies in one of `terms`.
-    pub(super) fn undefined(&self, reason: Option<Reason>, terms: &[&Term], place: Span, in_body: bool) -> Explanation {
+    pub(super) fn undefined(&self, reason: Option<Reason>, terms: &[&Term], place: Span, site: Site) -> Explanation {
         // A guard protects from a missing point or an empty sequence, not from a value of the wrong shape.
         let note = reason.as_ref().and_then(|reason| reason.note.as_deref()).unwrap_or_default();
         let (doubled, shapeless) = (note.contains(DOUBLED), note.contains(NO_SEQUENCE));
@@ -89,7 +98,13 @@ impl Explainer<'_> {
             _ if doubled => {
                 Some("only a function can be applied; the image `r[{x}]` gives every value of a relation".to_owned())
             }
-            needed if in_body => Some(format!("add `{needed}` to the PRE of the operation, or test it with IF")),
+            needed
+                if site == Site::UnderPrecondition
+                    && culprit.free_names().iter().all(|name| name.role() != Role::Bound) =>
+            {
+                Some(format!("add `{needed}` to the PRE of the operation, or test it with IF"))
+            }
+            needed if site != Site::Condition => Some(format!("make sure that `{needed}` holds here")),
             needed => Some(format!("make sure of `{needed}` first, to the left of an `&` or an `=>`")),
         });
         Explanation { reason, help, ..Explanation::default() }
@@ -101,7 +116,7 @@ impl Explainer<'_> {
             let names: Vec<&str> = names.iter().map(Name::text).collect();
             return Some(format!("#({}).({})", names.join(","), self.text(condition)));
         }
-        let (op, operands) = term.as_op()?;
+        let (op, operands) = term.as_op().filter(|_| !term.free_names().is_empty())?;
         let texts: Vec<String> = operands.iter().map(|operand| self.text(operand)).collect();
         Some(match (op, texts.as_slice()) {
             (Op::Apply, [function, argument]) if matches!(operands[1].as_op(), Some((Op::Pair, _))) => {
@@ -111,6 +126,8 @@ impl Explainer<'_> {
             (Op::Divide, [_, divisor]) => {
                 format!("{divisor} /= {}", if *term.ty() == Type::Real { "0.0" } else { "0" })
             }
+            (Op::Modulo, [dividend, _]) if operands[1].as_int().is_some() => format!("{dividend} >= 0"),
+            (Op::Modulo, [_, divisor]) if operands[0].as_int().is_some() => format!("{divisor} > 0"),
             (Op::Modulo, [dividend, divisor]) => format!("{dividend} >= 0 & {divisor} > 0"),
             (Op::Power | Op::Iterate, [_, exponent]) => format!("{exponent} >= 0"),
             (Op::Min | Op::Max | Op::IntersectionAll, [set]) => format!("{set} /= {{}}"),

@@ -138,8 +138,10 @@ impl Follower<'_> {
         let is_bare = step.state.is_empty() && step.predicates.is_empty() && reason.is_some() && is_refusal;
         match step.action {
             SavedAction::Setup if is_bare => return findings::no_initial_state(self.program, sources, None),
-            SavedAction::Initialisation if is_bare && number == 1 => {
-                return findings::no_initial_state(self.program, sources, Some(&state));
+            SavedAction::Initialisation if is_bare => {
+                let path = self.path(node);
+                let trace = trace(self.program, &mut self.worker, &path);
+                return Finding { trace, ..findings::no_initial_state(self.program, sources, Some(&state)) };
             }
             _ => {}
         }
@@ -151,7 +153,7 @@ impl Follower<'_> {
         let trace = trace(self.program, &mut self.worker, &path);
         let attempt = is_refusal.then(|| step.clone());
         let finding = Finding { trace, attempt, step: Some(number), ..Finding::new(FindingKind::Replay, message) };
-        finding.at(span, "here").explained(Explanation { reason, ..Explanation::default() })
+        finding.at(span, "this operation").explained(Explanation { reason, ..Explanation::default() })
     }
 
     /// Moves the frontier to the targets of all the transitions that fit a step.

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 const CHARACTER_WIDTH: f64 = 6.7;
 const LINE_HEIGHT: f64 = 14.0;
-const ROW_GAP: f64 = 64.0;
+const ROW_GAP: f64 = 84.0;
 const MOST_LINES: usize = 5;
 
 #[derive(Clone, Copy, Default)]
@@ -53,7 +53,7 @@ pub(super) fn graph(out: &mut String, diagram: &Diagram, visited: &[usize]) {
     }
     let left = frames.iter().map(|frame| frame.x - frame.width / 2.0).fold(left, f64::min) - 16.0;
     let across = frames.iter().map(|frame| frame.x + frame.width / 2.0).fold(right, f64::max) + 16.0 - left;
-    let down = frames.iter().map(|frame| frame.y + frame.height / 2.0).fold(0.0, f64::max) + ROW_GAP;
+    let down = frames.iter().map(|frame| frame.y + frame.height / 2.0).fold(0.0, f64::max) + 48.0;
     put!(out, "<div class=\"graph\" tabindex=\"0\"><svg role=\"img\" aria-label=\"State graph\" ");
     put!(out, "width=\"{across:.0}\" height=\"{down:.0}\" viewBox=\"{left:.0} -8 {across:.0} {down:.0}\">");
     out.push_str("<marker id=\"head\" viewBox=\"0 0 8 8\" refX=\"8\" refY=\"4\" markerWidth=\"8\" markerHeight=\"8\" ");
@@ -103,10 +103,11 @@ fn lay_out(diagram: &Diagram, captions: &[Vec<String>], loop_width: &dyn Fn(usiz
     let (mut top, mut first) = (0.0, 0);
     for row in frames.chunk_by_mut(|left, right| left.row == right.row) {
         let height = row.iter().map(|frame| frame.height).fold(0.0, f64::max);
-        let mut end = 0.0;
+        // Short rows spread out, to leave room for the labels between them.
+        let (mut end, gap) = (0.0, (420.0 / row.len() as f64).clamp(28.0, 120.0));
         for (frame, state) in row.iter_mut().zip(first..) {
             (frame.x, frame.y) = (end + frame.width / 2.0, top + height / 2.0);
-            end += frame.width + loop_width(state).max(28.0) + 16.0;
+            end += frame.width + loop_width(state).max(gap) + 16.0;
         }
         let middle = (row[0].x + row[row.len() - 1].x) / 2.0;
         row.iter_mut().for_each(|frame| frame.x -= middle);

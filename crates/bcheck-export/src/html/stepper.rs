@@ -63,8 +63,8 @@ pub(super) fn trace(
         before = Some(step);
     }
     out.push_str("</ol>\n<div>");
-    if pictures.iter().any(|picture| !picture.rows.is_empty()) {
-        out.push_str("<div class=\"easel\">\n");
+    if let Some(rows) = pictures.iter().map(|picture| picture.rows.len()).max().filter(|rows| *rows > 0) {
+        put!(out, "<div class=\"easel\" style=\"--rows:{rows}\">\n");
         (0..pictures.len()).for_each(|position| picture(out, pictures, position, gallery));
         out.push_str("</div>\n");
     }
