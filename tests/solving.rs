@@ -90,7 +90,7 @@ fn an_impossible_initialisation_shows_the_conjuncts_that_conflict() {
 
 #[test]
 fn a_search_that_prunes_nothing_gives_way_to_enumeration() {
-    assert_eq!(value(&["card({f | f : 1..6 --> 1..6 & iterate(f, 2) = id(1..6)})"]), "76");
+    assert_eq!(value(&["card({f | f : 1..6 --> 1..6 & card(ran(fnc(f~))) = 2})"]), "930");
 }
 
 #[test]

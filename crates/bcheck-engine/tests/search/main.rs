@@ -178,4 +178,5 @@ fn what_propagation_cannot_bound_is_a_window() {
     assert_eq!(offers("x : 0..2147483647 & x mod 2 = 1").0, "window");
     assert_eq!(offers("x > 0 & y > 0 & x * x = 2 * y * y"), ("window", 0));
     assert_eq!(offers("s : seq(BOOL) & size(s) > 3").0, "window");
+    assert_eq!(offers("s <: NATURAL & NATURAL1 <: s").0, "window");
 }

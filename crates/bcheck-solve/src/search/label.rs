@@ -21,6 +21,8 @@ pub struct Labelling {
     pub problem: Problem,
     /// The unknown that a window has cut short, if any.
     pub cut: Option<Name>,
+    /// If this whole search lies in a window: the unknown to blame, and the decisions and conflicts that are left.
+    pub allowance: Option<(Name, u64)>,
     candidates: Vec<Candidate>,
     owners: Vec<Name>,
     decisions: Vec<Decision>,
@@ -82,6 +84,7 @@ impl Labelling {
             oracles: vec![(None, None); problem.oracles.len()],
             problem,
             cut: None,
+            allowance: None,
             candidates,
             owners: targets.iter().map(|target| target.0.clone()).collect(),
             decisions: Vec::new(),
@@ -117,12 +120,8 @@ impl Labelling {
         let mut outcome = Ok(());
         loop {
             host.poll(1 + std::mem::take(&mut self.engine_mut().work))?;
-            if let Some(window) = self.windows.last() {
-                if self.effort == 0 {
-                    self.cut.get_or_insert(self.owners[window.owner].clone());
-                    return Ok(false);
-                }
-                self.effort -= 1;
+            if !self.spend_effort() {
+                return Ok(false);
             }
             if outcome.is_ok() {
                 outcome = self.propagate(host)?;
@@ -148,6 +147,19 @@ impl Labelling {
                 }
             }
         }
+    }
+
+    /// What a window allows is incomplete anyway, so a search in one may give up. False if it does.
+    fn spend_effort(&mut self) -> bool {
+        let own = self.windows.last().map(|window| (&self.owners[window.owner], &mut self.effort));
+        for (unknown, left) in own.into_iter().chain(self.allowance.as_mut().map(|(unknown, left)| (&*unknown, left))) {
+            if *left == 0 {
+                self.cut.get_or_insert_with(|| unknown.clone());
+                return false;
+            }
+            *left -= 1;
+        }
+        true
     }
 
     fn engine(&self) -> &Engine {
@@ -266,6 +278,7 @@ impl Labelling {
             }
         }
         *answered = Some(engine.level());
+        engine.work += 100 + 10 * because.len() as u64;
         let Some(value) = host.value(&oracle.term, &bindings)? else { return Ok(None) };
         let bounds = match legend.encode(&value) {
             Some((_, number)) => [oracle.result.at_least(number), oracle.result.at_most(number)],
@@ -296,7 +309,8 @@ impl Labelling {
         };
         *cursor += self.candidates[*cursor..].iter().take_while(|candidate| !is_open(candidate)).count();
         let open = self.candidates[*cursor..].iter().filter(|candidate| is_open(candidate));
-        let weight = if self.solutions == 0 && self.restarts > 0 { 1.0 } else { 0.0 };
+        // The first run in each direction goes by the order of the text, which often suits a greedy solution.
+        let weight = if self.solutions == 0 && !matches!(self.restarts, 0 | 2) { 1.0 } else { 0.0 };
         let (mut best, mut looked_at) = (None::<(f64, &Candidate)>, 0);
         for candidate in open.filter(|candidate| candidate.when.iter().all(|&lit| engine.holds(lit))).take(LOOKED_AT) {
             looked_at += 1;

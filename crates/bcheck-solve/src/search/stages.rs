@@ -13,6 +13,9 @@ const WIDENINGS: usize = 3;
 /// How many problems may be started under a window, in all.
 const WINDOWED_PROBLEMS: u64 = 4096;
 
+/// The decisions and conflicts that may be spent on all the sizes in a window.
+const SIZED_EFFORT: u64 = 30_000;
+
 struct Stages<'a> {
     grounder: Grounder<'a>,
     unknowns: Vec<(Name, Form)>,
@@ -21,6 +24,7 @@ struct Stages<'a> {
     /// candidates are offered.
     sized: Option<Name>,
     offers_left: u64,
+    effort_left: u64,
     problems_left: u64,
     depth: usize,
 }
@@ -47,6 +51,7 @@ pub fn run(unknowns: &[Name], predicate: &Term, host: &mut dyn Host) -> Result<S
             cut: None,
             sized: None,
             offers_left,
+            effort_left: SIZED_EFFORT,
             problems_left: WINDOWED_PROBLEMS,
             depth: 0,
         };
@@ -95,6 +100,7 @@ impl Stages<'_> {
     fn offer_solutions(&mut self) -> Result<(), Ended> {
         let (problem, host) = self.grounder.finish();
         let mut labelling = Labelling::new(problem, &self.unknowns, host.window());
+        labelling.allowance = self.sized.clone().map(|unknown| (unknown, self.effort_left));
         // Wider windows serve only to find a witness, so they give no more solutions than the first would have.
         let (mut offered, mut widened) = (0, None);
         for widenings in 0.. {
@@ -120,6 +126,11 @@ impl Stages<'_> {
             labelling.widen();
         }
         self.cut = self.cut.take().or(labelling.cut);
+        match labelling.allowance {
+            Some((unknown, 0)) => return Err(Ended::Window(unknown)),
+            Some((_, left)) => self.effort_left = left,
+            None => {}
+        }
         Ok(())
     }
 }

@@ -9,6 +9,9 @@ use std::rc::Rc;
 /// The most nodes of a relation whose transitive closure is spelt out.
 const MOST_NODES: usize = 32;
 
+/// The most times that a relation is composed with itself.
+const MOST_STEPS: i64 = 16;
+
 impl Grounder<'_> {
     pub(super) fn relation_operator(&mut self, op: Op, operands: &[Term], scope: &Scope) -> Ground<Form> {
         match op {
@@ -46,6 +49,16 @@ impl Grounder<'_> {
             Op::Composition | Op::DirectProduct | Op::ParallelProduct => {
                 let (first, second) = (self.set(&operands[0], scope)?, self.set(&operands[1], scope)?);
                 self.join(op, &first, &second)
+            }
+            Op::Iterate => {
+                let times =
+                    self.integer(&operands[1], scope)?.as_constant().filter(|times| (1..=MOST_STEPS).contains(times));
+                let (step, mut walks) = (self.set(&operands[0], scope)?, self.expression(&operands[0], scope)?);
+                for _ in 1..times.supported()? {
+                    let so_far = self.entries(&walks)?;
+                    walks = self.join(Op::Composition, &so_far, &step)?;
+                }
+                Ok(walks)
             }
             Op::TransitiveClosure => {
                 let relation = self.set(&operands[0], scope)?;
