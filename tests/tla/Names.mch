@@ -3,7 +3,8 @@ MACHINE Names
 SETS Seq = {INIT, WF_a, größe}
 FREETYPES Option = none, some(BOOL)
 VARIABLES vars, Len, text
-INVARIANT vars : struct(EXCEPT : Seq, count : 0..1) & Len : Option & text : STRING & !Dom.(Dom : 1..2 => Dom > 0)
+INVARIANT vars : struct(EXCEPT : Seq, count : 0..1) & Len : Option & text : STRING &
+  !Dom.(Dom : 1..2 & Dom /= vars'count => (Dom > 1 => Dom = 2))
 INITIALISATION vars := rec(EXCEPT : INIT, count : 0) || Len := none || text := "a \"quoted\" \\ word"
 OPERATIONS
   Next(UNCHANGED) = PRE UNCHANGED : Seq THEN vars'EXCEPT := UNCHANGED END;
