@@ -130,3 +130,9 @@ fn prob_defaults_excuse_only_what_another_conjunct_refutes_outside_a_guard() {
     let machine = "MACHINE M ASSERTIONS !x.(x : 0..2 & 2 / x = 1 => x = 2) END";
     assert_eq!(on_machine(machine, &["check", "--defaults", "prob", "--json"]).json()["result"], "violated");
 }
+
+#[test]
+fn a_counterexample_far_from_zero_is_found() {
+    assert_answers("FALSE", &["!x.(x : NATURAL => x < 1000)", "!x.(x : 1..3000000000 => x /= 2999999999)"]);
+    assert_answers("TRUE", &["!x.(x : NATURAL & x > 1000 => x > 5)"]);
+}

@@ -52,7 +52,7 @@ fn the_classes_of_a_mixed_state_are_those_of_brute_force() {
         let renamed = |order: [usize; 3]| {
             let (mut weight, mut link) = ([0; 3], [0; 3]);
             for v in 0..3 {
-                (weight[order[v]], link[order[v]]) = (code / 729 >> v & 1, order[digit(v as u32)]);
+                (weight[order[v]], link[order[v]]) = ((code / 729) >> v & 1, order[digit(v as u32)]);
             }
             (order[digit(3)], order[digit(4)], order[digit(5)], weight, link)
         };

@@ -1,8 +1,9 @@
+use super::arithmetic::FractionCode;
 use super::chain::Site;
 use super::{Chain, Compiler};
 use crate::code::{Code, Eval, GO_ON};
 use crate::context::Context;
-use crate::{Event, FaultKind, Fraction};
+use crate::{Event, FaultKind, Fraction, Stop};
 use bcheck_model::{Chance, Name, Span, Subst, SubstKind, Term};
 use std::sync::Arc;
 
@@ -82,6 +83,29 @@ impl Draw {
     }
 }
 
+/// Puts the probabilities of a CHOICE on the stack of weights, and says what keeps them from being a distribution.
+fn push_probabilities(
+    cx: &mut Context,
+    chances: &[Option<(FractionCode, Span)>],
+    whole: Span,
+) -> Result<Option<(Span, String)>, Stop> {
+    let (base, mut total) = (cx.weights.len(), Fraction::ZERO);
+    for chance in chances {
+        let probability = chance.as_ref().map_or(Ok(Fraction::ZERO), |(code, _)| code(cx))?;
+        if let Some((_, span)) = chance.as_ref().filter(|_| probability.is_negative()) {
+            return Ok(Some((*span, format!("the probability {probability} is negative"))));
+        }
+        total = total.plus(&probability);
+        cx.weights.push(probability);
+    }
+    match (chances.iter().position(Option::is_none), Fraction::ONE.minus(&total)) {
+        (Some(rest), left) if !left.is_negative() => cx.weights[base + rest] = left,
+        (None, left) if left.is_zero() => {}
+        _ => return Ok(Some((whole, format!("the probabilities sum to {total}, not to 1")))),
+    }
+    Ok(None)
+}
+
 impl Compiler<'_> {
     pub(super) fn tree_node(&mut self, chain: &mut Chain, event: Event) {
         if self.cx.shared.options.trees {
@@ -102,30 +126,25 @@ impl Compiler<'_> {
     ) {
         let mut compile = |chance: &Term| (self.fraction(&self.scope.resolve(chance)), chance.span());
         let chances: Vec<_> = branches.iter().map(|(chance, _)| chance.as_ref().map(&mut compile)).collect();
-        let (rest, spans): (_, Vec<Span>) =
-            (chances.iter().position(Option::is_none), branches.iter().map(|b| b.1.span).collect());
+        let spans: Vec<Span> = branches.iter().map(|(_, body)| body.span).collect();
+        let is_constant = whole.terms().iter().all(|chance| self.level_of(chance.free_names()).is_none());
+        let (base, mark) = (self.cx.weights.len(), self.cx.words.len());
+        let is_fixed = is_constant && matches!(push_probabilities(self.cx, &chances, whole.span), Ok(None));
+        let fixed = Some(self.cx.weights.split_off(base)).filter(|_| is_fixed);
+        self.cx.rewind(mark);
+        self.cx.tick(self.base);
         let (draw, rescue) = (self.new_draw(site, whole.span), chain.rescue.clone());
         let paths = self.joined(chain, whole, branches.iter().map(|(_, body)| body), true, site);
         chain.wrap(move |next| {
             let paths: Vec<Code> = paths.into_iter().map(|path| path.link(next.clone())).collect();
             let run = move |cx: &mut Context, base: usize| {
-                let mut total = Fraction::ZERO;
-                for chance in &chances {
-                    let probability = match chance.as_ref().map(|(code, span)| (code(cx), *span)) {
-                        None => Fraction::ZERO,
-                        Some((Err(stop), _)) => return rescue.catch(cx, stop),
-                        Some((Ok(p), span)) if p.is_negative() => {
-                            return draw.fault(cx, span, format!("the probability {p} is negative"));
-                        }
-                        Some((Ok(probability), _)) => probability,
-                    };
-                    total = total.plus(&probability);
-                    cx.weights.push(probability);
-                }
-                match (rest, Fraction::ONE.minus(&total)) {
-                    (Some(rest), left) if !left.is_negative() => cx.weights[base + rest] = left,
-                    (None, left) if left.is_zero() => {}
-                    _ => return draw.fault(cx, draw.span, format!("the probabilities sum to {total}, not to 1")),
+                match &fixed {
+                    Some(probabilities) => cx.weights.extend_from_slice(probabilities),
+                    None => match push_probabilities(cx, &chances, draw.span) {
+                        Ok(None) => {}
+                        Ok(Some((span, complaint))) => return draw.fault(cx, span, complaint),
+                        Err(stop) => return rescue.catch(cx, stop),
+                    },
                 }
                 draw.run(cx, base, |which| spans[which], |cx, which| paths[which].eval(cx))
             };

@@ -33,10 +33,13 @@ impl Compiler<'_> {
         let also = also.map(|also| self.scope.resolve(also));
         let plan = bcheck_solve::plan(&unknowns, &condition, also.is_none(), self);
         let whole = Term::all([condition.clone()].into_iter().chain(also.clone()).collect());
-        let worth_searching = plan.worth_searching
-            || (also.is_some()
-                && (plan.candidates > 1e6 || plan.steps.iter().any(|step| self.may_be_long(step)))
-                && bcheck_solve::plan(&unknowns, &whole, true, self).worth_searching);
+        let is_long = also.is_some() && (plan.candidates > 1e6 || plan.steps.iter().any(|step| self.may_be_long(step)));
+        // Where nothing can be undefined, a counterexample is a solution like any other, and its test may generate it.
+        if is_long && bcheck_solve::is_total(&whole, self) {
+            return self.witness(chain, &unknowns, &whole, None);
+        }
+        let worth_searching =
+            plan.worth_searching || (is_long && bcheck_solve::plan(&unknowns, &whole, true, self).worth_searching);
         let plain = |this: &mut Self, chain: &mut Chain| {
             this.whole_plan(chain, &plan.steps, None);
             // Even where an undefined condition is false, an undefined conclusion must not make `!` true.
