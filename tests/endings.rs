@@ -11,7 +11,7 @@ const HOARDER: &str = "MACHINE M VARIABLES log INVARIANT log : seq(0..9) INITIAL
 OPERATIONS note(n) = PRE n : 0..9 THEN log := log <- n END END";
 
 /// One evaluation that would take years.
-const SLOW: &str = "!(a, b).(a : 1..100000000 & b : 1..100000000 => (a * a + b) mod 1000003 /= 1000003 + a mod 2)";
+const SLOW: &str = "SIGMA(a, b).(a : 1..100000000 & b : 1..100000000 | (a * a + b) mod 1000003) mod 2 = 0";
 
 fn assert_incomplete(report: &Value, kind: &str) {
     assert!(report["result"] == "incomplete" && report["incomplete"][0]["kind"] == kind, "{report}");

@@ -102,7 +102,8 @@ fn the_search_does_not_hide_an_undefined_conclusion() {
 #[test]
 fn under_probs_defaults_only_the_condition_of_a_searched_quantifier_may_be_undefined() {
     let result = |formula| bcheck(&["eval", "--json", "--defaults", "prob", formula]).json();
-    assert_eq!(result("!(x,y).({(1,2) |-> 3}(x,y) = 3 => x < y)")["value"], "TRUE");
+    let in_a_guard = "MACHINE M PROPERTIES !(x,y).({(1,2) |-> 3}(x,y) = 3 => x < y) END";
+    assert_eq!(on_machine(in_a_guard, &["check", "--json", "--defaults", "prob"]).json()["result"], "holds");
     assert_eq!(result("!x.(x : 0..10 ** 9 => 10 / (x - 10 ** 8) > -11)")["findings"][0]["kind"], "well-definedness");
 }
 
