@@ -68,6 +68,12 @@ fn a_walk_finds_a_violation_and_leaves_the_loops_out_of_its_trace() {
 }
 
 #[test]
+fn a_walk_goes_on_through_a_window() {
+    let source = machine("add(n) = PRE n : NATURAL THEN x := x + n END").replace("x : INTEGER", "x : 0..100");
+    assert_eq!(on_machine(&source, &["simulate", "--json"]).json()["findings"][0]["kind"], "invariant");
+}
+
+#[test]
 fn a_choice_needs_a_scheduler_and_an_optimum_needs_prob() {
     let run = |arguments: &[&str]| bcheck(&[&["simulate", "machines/MontyHall.mch", "--seed=1"], arguments].concat());
     assert_snapshot!(run(&["P=? [F {won = TRUE}]"]).text() + &run(&["Pmax=? [F {won = TRUE}]"]).text());

@@ -3,7 +3,7 @@ use crate::chance::condition::{Probe, is_partial};
 use crate::chance::moves::{Moves, Scheduler, normalised};
 use crate::chance::query::{Query, Reward};
 use crate::chance::strategy::instance;
-use bcheck_eval::{Changed, Fault, Phase, Program, Stop, Worker};
+use bcheck_eval::{Changed, Fault, Phase, Program, Stop, StopKind, Worker};
 use bcheck_explore::Visit;
 use bcheck_markov::Mark;
 use hashbrown::HashTable;
@@ -222,7 +222,10 @@ impl<'a> Atlas<'a> {
             }
             self.remarks.record(Visit { number: 0, state, changed: Changed::MAX }, phase, expansion);
         }
-        let partial = is_partial(expansion);
+        // A walk measures nothing, so it can make do with the steps that a window left.
+        let windowed = expansion.gaps.iter().all(|gap| gap.stop.kind() == StopKind::Unknown);
+        let makes_do = self.queries.is_empty() && windowed && !expansion.successors.is_empty();
+        let partial = is_partial(expansion) && !makes_do;
         let mut fault = expansion.faults.first().cloned().map(Obstacle::Fault);
         if expansion.successors.is_empty() && !partial && (self.deadlock_is_fault || !place.running) {
             fault.get_or_insert(Obstacle::Deadlock);
