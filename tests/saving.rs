@@ -56,6 +56,15 @@ fn only_images_are_embedded_and_text_stands_in_for_the_rest() {
 }
 
 #[test]
+fn a_page_without_a_trace_draws_an_initial_state() {
+    let source =
+        "MACHINE M DEFINITIONS ANIMATION_FUNCTION == {(1, 1, c * c)} CONSTANTS c PROPERTIES c : 0..9 & c + c = 14 END";
+    let folder = Folder::with(&[("M.mch", source)]);
+    assert_eq!(folder.run(&["M.mch", "--html", "m.html"]).code, 0);
+    assert!(folder.read("m.html").contains("<td class=\"text\">49</td>"));
+}
+
+#[test]
 fn a_page_is_written_whatever_the_result() {
     let folder = Folder::with(&[("M.mch", ENDLESS), ("Broken.mch", "MACHINE Broken <b>")]);
     let runs = [

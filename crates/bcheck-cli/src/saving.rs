@@ -73,16 +73,15 @@ pub fn save_page(
     report: &mut Report,
     options: &Options,
 ) -> Result<(), Diagnostic> {
-    let (mut pictures, mut gallery, mut graph, mut warnings) = (Vec::new(), Gallery::default(), None, Vec::new());
-    if let Some(machine) = machine {
+    let (mut pictures, mut gallery, mut warnings) = (Vec::new(), Gallery::default(), Vec::new());
+    let (mut sample, mut graph) = (None, None);
+    if let Some(machine) = machine.filter(|_| report.verdict() != Verdict::Error) {
         let traces = html::shown_traces(report);
         let mut machine = Machine { source_map: report.source_map.clone(), ..machine.clone() };
-        let is_drawn = traces.iter().any(|trace| !trace.steps.is_empty());
-        if let Some(painter) =
-            is_drawn.then(|| Painter::new(&machine.model, &mut machine.source_map, &mut warnings)).flatten()
-        {
+        if let Some(painter) = Painter::new(&machine.model, &mut machine.source_map, &mut warnings) {
             gallery = load_images(&painter, file, &mut warnings);
-            for trace in traces {
+            sample = traces.is_empty().then(|| Painter::sample(&machine, options)).flatten();
+            for trace in traces.into_iter().chain(&sample) {
                 let steps: Vec<_> = html::shown_steps(trace).into_iter().map(|(_, step)| step).collect();
                 pictures.push(painter.illustrate(&machine, options, &trace.constants, &steps, &mut warnings));
             }
@@ -102,7 +101,7 @@ pub fn save_page(
         report.make_strict();
     }
     let diagram = graph.filter(|graph| graph.nodes.len() > 1);
-    save(path, &Page { report, command, pictures, gallery, diagram }.render(), &report.source_map)
+    save(path, &Page { report, command, sample, pictures, gallery, diagram }.render(), &report.source_map)
 }
 
 pub fn load_images(painter: &Painter, file: &Path, warnings: &mut Vec<Diagnostic>) -> Gallery {

@@ -1,6 +1,6 @@
 //! Pictures of states, from ProB's `ANIMATION_` definitions.
 use crate::replay::pin_constants;
-use crate::{Bindings, Checks, Machine, Options, Step};
+use crate::{Bindings, Checks, Machine, Options, Step, Trace, find_term};
 use bcheck_eval::{Batch, Changed, Phase, Stop, Value};
 use bcheck_model::{Defined, Diagnostic, DiagnosticKind, Model, Name, Reading, Span, Term, Type};
 use bcheck_syntax::SourceMap;
@@ -136,6 +136,11 @@ impl Painter {
         Picture { rows: rows.iter().map(&mut row).collect(), justify: self.justify }
     }
 
+    /// The trace to the first initial state, to draw where a report has no trace of its own.
+    pub fn sample(machine: &Machine, options: &Options) -> Option<Trace> {
+        find_term(machine, &Term::truth(true), options).trace
+    }
+
     /// The picture after each of some steps of a report. Their states are read back from their text, so that a
     /// search keeps nothing for the sake of pictures.
     pub fn illustrate(
@@ -146,6 +151,9 @@ impl Painter {
         steps: &[&Step],
         warnings: &mut Vec<Diagnostic>,
     ) -> Vec<Picture> {
+        if steps.is_empty() {
+            return Vec::new();
+        }
         let mut pinned = pin_constants(machine, constants);
         let (batch, checks) = (Some(Batch { solutions: 1, work: 0 }), Checks { invariant: false, assertions: false });
         let program = pinned.compile(options, bcheck_eval::Options { batch, checks, ..options.evaluation() });

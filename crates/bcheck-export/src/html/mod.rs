@@ -28,7 +28,9 @@ pub struct Page<'a> {
     pub report: &'a Report,
     /// Such as `check`.
     pub command: &'a str,
-    /// For each of the [`shown_traces`], a picture for each of its [`shown_steps`], if the machine draws any.
+    /// Where the report has no trace, an initial state, for the sake of its picture.
+    pub sample: Option<Trace>,
+    /// For the sample or each of the [`shown_traces`], a picture for each of its [`shown_steps`], if the machine draws any.
     pub pictures: Vec<Vec<Picture>>,
     pub gallery: Gallery,
     pub diagram: Option<Diagram>,
@@ -61,6 +63,11 @@ impl Page<'_> {
         self.diagnostics(out, true);
         self.findings(out);
         figures::answers(out, report);
+        if let Some((sample, pictures)) = self.sample.as_ref().zip(self.pictures.first()) {
+            out.push_str("<section><h2>An initial state</h2>\n");
+            stepper::state(out, sample, pictures, &self.gallery);
+            out.push_str("</section>\n");
+        }
         self.graph(out);
         out.push_str("<div class=\"columns\">\n");
         self.terms(out);

@@ -32,7 +32,9 @@ pub(super) fn trace(
     diagram: Option<&Diagram>,
 ) {
     let steps = shown_steps(trace);
-    let Some((_, last)) = steps.last() else { return values(out, &Vec::new(), &trace.constants) };
+    if steps.is_empty() {
+        return state(out, trace, pictures, gallery);
+    }
     put!(out, "<div class=\"trace\">{CONTROLS}");
     put!(
         out,
@@ -63,12 +65,7 @@ pub(super) fn trace(
         before = Some(step);
     }
     out.push_str("</ol>\n<div>");
-    if let Some(rows) = pictures.iter().map(|picture| picture.rows.len()).max().filter(|rows| *rows > 0) {
-        put!(out, "<div class=\"easel\" style=\"--rows:{rows}\">\n");
-        (0..pictures.len()).for_each(|position| picture(out, pictures, position, gallery));
-        out.push_str("</div>\n");
-    }
-    values(out, &last.state, &trace.constants);
+    state(out, trace, pictures, gallery);
     out.push_str("</div></div>\n");
     if steps.len() < trace.steps.len() {
         let hidden = counted((trace.steps.len() - steps.len()) as u64, "step");
@@ -76,7 +73,17 @@ pub(super) fn trace(
     }
 }
 
-fn values(out: &mut String, variables: &Bindings, constants: &Bindings) {
+/// The pictures and the values, as they are after the last step.
+pub(super) fn state(out: &mut String, trace: &Trace, pictures: &[Picture], gallery: &Gallery) {
+    if let Some(rows) = pictures.iter().map(|picture| picture.rows.len()).max().filter(|rows| *rows > 0) {
+        put!(out, "<div class=\"easel\" style=\"--rows:{rows}\">\n");
+        (0..pictures.len()).for_each(|position| picture(out, pictures, position, gallery));
+        out.push_str("</div>\n");
+    }
+    values(out, trace.steps.last().map_or(&[], |last| &last.state), &trace.constants);
+}
+
+fn values(out: &mut String, variables: &[(String, String)], constants: &Bindings) {
     out.push_str("<table class=\"values mono\">\n");
     for (position, (name, value)) in variables.iter().enumerate() {
         put!(out, "<tr data-variable=\"{position}\"><th scope=\"row\">{}</th>", Text(name));
