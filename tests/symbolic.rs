@@ -97,6 +97,12 @@ fn a_quantifier_over_its_elements_bounds_a_set() {
 }
 
 #[test]
+fn the_known_side_of_a_pair_bounds_the_other_in_an_infinite_relation() {
+    let factors = "{u,v | u : seq(BOOL) & v : seq(BOOL) & #(a,b).(a ^ u ^ b = v)}";
+    assert_answers("TRUE", &[&format!("{{x | x |-> [TRUE] : {factors}}} = {{[], [TRUE]}}")]);
+}
+
+#[test]
 fn what_no_rule_decides_is_never_guessed() {
     assert_answers("incomplete", &["{x | x > 0 & 2 ** x mod 1000003 = 0} = {}"]);
 }

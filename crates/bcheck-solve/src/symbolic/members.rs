@@ -13,9 +13,10 @@ pub fn membership(element: &Term, set: &Term, survey: &Survey) -> Option<Term> {
         return Some(element.member_of(&simpler));
     }
     if !is_plain(element) && !survey.is_symbolic(element) {
-        let name = element_of(set);
-        let body = membership(&Term::name(&name), set, survey)?;
-        return Some(Term::new(Kind::Let(name, element.clone(), body), Type::Pred, element.span()));
+        let mut values = Vec::new();
+        let body = membership(&with_named_parts(element, &mut values), set, survey)?;
+        let within = |body, (name, value)| Term::new(Kind::Let(name, value, body), Type::Pred, element.span());
+        return Some(values.into_iter().rev().fold(body, within));
     }
     match set.kind() {
         Kind::Op(op, operands) => of_set(element, *op, operands)
@@ -46,6 +47,19 @@ pub fn membership(element: &Term, set: &Term, survey: &Survey) -> Option<Term> {
             _ => return None,
         }),
         _ => None,
+    }
+}
+
+/// A pair or record with a name for each part that is not plain. Naming the whole would hide the parts that are known.
+fn with_named_parts(value: &Term, values: &mut Vec<(Name, Term)>) -> Term {
+    match value.as_op() {
+        _ if is_plain(value) => value.clone(),
+        Some((Op::Pair | Op::Record, _)) => value.map_children(|part| with_named_parts(part, values)),
+        _ => {
+            let name = fresh("element", value.ty(), value.span());
+            values.push((name.clone(), value.clone()));
+            Term::name(&name)
+        }
     }
 }
 
