@@ -157,7 +157,10 @@ impl<E: Clone> Factors<E> {
                 field.accumulate(&mut leaving[*source as usize], &share, &lost);
                 (*source, share)
             };
+            let edges_before = rows.edge_count;
             rows.spread(field, incoming.iter().map(share), outgoing);
+            // A new edge costs far more than a sum: it takes memory, and its row is read again and again.
+            work.spend(100 * (rows.edge_count - edges_before))?;
             for &(other, _) in outgoing.iter().chain(incoming) {
                 let price = rows.price(other as usize);
                 if price < queued[other as usize] {
