@@ -114,3 +114,12 @@ fn a_case_split_does_not_hide_the_size_of_a_problem() {
         & e = d \\/ {7} & s = r \\/ {7} & not(g : 1..7 +-> 1..7 & dom(g) = e & ran(g) = s))";
     assert_eq!(value(&[formula]), "FALSE");
 }
+
+#[test]
+fn a_set_with_one_known_member_is_not_taken_for_known() {
+    let source = "MACHINE M SETS A = {a1, a2, a3, a4}; B = {b1, b2, b3, b4} CONSTANTS f, a, b, g, d, r
+        PROPERTIES f : A +-> B & a : A - dom(f) & b : B & g = f \\/ {a |-> b} & d = dom(f) \\/ {a} & r = ran(f) \\/ {b}
+          & not(g : A +-> B & dom(g) = d & ran(g) = r) END";
+    let report = on_machine(source, &["check", "--defaults", "prob", "--json"]).json();
+    assert_eq!(report["findings"][0]["kind"], "no-initial-state");
+}

@@ -74,11 +74,7 @@ pub(crate) fn nearest<'a>(text: &str, candidates: impl IntoIterator<Item = &'a s
 }
 
 /// Adds the nearest candidate as a help, if there is one.
-pub fn suggesting<'a>(
-    diagnostic: Diagnostic,
-    text: &str,
-    candidates: impl IntoIterator<Item = &'a str>,
-) -> Diagnostic {
+pub fn suggesting<'a>(diagnostic: Diagnostic, text: &str, candidates: impl IntoIterator<Item = &'a str>) -> Diagnostic {
     match nearest(text, candidates) {
         Some(candidate) => diagnostic.help(format!("did you mean `{candidate}`?")),
         None => diagnostic,

@@ -163,7 +163,12 @@ impl Planner<'_> {
         let free = (room - self.total_extent(&outline.contains) - self.total_extent(&outline.avoids)).max(0.0);
         let (least, most) = self.guessed(&sizes);
         let picked = most.min(room - least).clamp(0.0, free);
-        let by_size = if picked < 20.0 { falling(free, picked) / falling(picked, picked) } else { f64::INFINITY };
+        // Past half of the free members, the binomial falls again while the sets to go through do not.
+        let by_size = if picked < 20.0 && picked < free / 2.0 {
+            falling(free, picked) / falling(picked, picked)
+        } else {
+            f64::INFINITY
+        };
         let (least, most) = self.secure_bounds(sizes, &mut offer);
         let (least, most) = (tightest(Op::Max, least), tightest(Op::Min, most));
         offer.each(name, Generator::Subsets { lower, upper, least, most }, None);
