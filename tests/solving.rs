@@ -108,6 +108,15 @@ fn under_probs_defaults_only_the_condition_of_a_searched_quantifier_may_be_undef
 }
 
 #[test]
+fn under_probs_defaults_the_search_and_enumeration_excuse_the_same_undefined_guards() {
+    let source = "MACHINE M CONSTANTS r PROPERTIES r : (1..7) * (1..7) --> BOOL & card(r |> {TRUE}) = 7
+        & !(i,j).(i : 1..8 & j : 1..8 & r(i,j) = TRUE => i = j) END";
+    let report = on_machine(source, &["check", "--json", "--defaults", "prob"]).json();
+    // The root, the diagonal as the only valuation, and its initial state.
+    assert_eq!((&report["result"], &report["states"]), (&"holds".into(), &3.into()));
+}
+
+#[test]
 fn a_case_split_does_not_hide_the_size_of_a_problem() {
     let formula =
         "#(f,d,r,g,e,s).(f : 1..6 +-> 1..6 & d <: 1..6 & r <: 1..6 & d = dom(f) & r = ran(f) & g = f \\/ {7 |-> 7}

@@ -41,6 +41,7 @@ struct Problem {
     first_turn: u64,
     scope: Scope,
     rescue: Rescue,
+    in_guard: bool,
     /// That of the continuation.
     level: Level,
 }
@@ -77,6 +78,7 @@ impl Compiler<'_> {
             also: also.cloned(),
             scope,
             rescue,
+            in_guard: self.in_guard,
             level,
         });
         chain.wrap(move |next| {
@@ -215,7 +217,7 @@ struct Question {
 impl<'a> Evaluator<'a> {
     fn new(cx: &'a mut Context, problem: &'a Problem, gate: &'a Code) -> Result<Self, Stop> {
         let mut compiler = Compiler::new(cx);
-        compiler.scope = problem.scope.clone();
+        (compiler.scope, compiler.in_guard) = (problem.scope.clone(), problem.in_guard);
         let mut waiting: Vec<&Name> = problem.predicate.free_names().iter().collect();
         while let Some(name) = waiting.pop() {
             match problem.scope.get(name) {
