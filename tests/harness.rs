@@ -94,7 +94,9 @@ impl From<Output> for Run {
     fn from(output: Output) -> Run {
         let text = |bytes| String::from_utf8(bytes).unwrap();
         let code = output.status.code().unwrap_or_else(|| panic!("bcheck was killed: {output:?}"));
-        Run { code, stdout: text(output.stdout), stderr: text(output.stderr) }
+        let run = Run { code, stdout: text(output.stdout), stderr: text(output.stderr) };
+        assert!(!run.text().contains("this is a fault in bcheck"), "{run:?}");
+        run
     }
 }
 

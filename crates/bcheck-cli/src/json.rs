@@ -136,6 +136,7 @@ fn diagnostic(diagnostic: &Diagnostic, map: &SourceMap) -> Value {
     let kind = match diagnostic.kind {
         DiagnosticKind::Usage => "usage",
         DiagnosticKind::Io => "io",
+        DiagnosticKind::Internal => "internal",
         DiagnosticKind::Syntax => "syntax",
         DiagnosticKind::Type => "type",
         DiagnosticKind::Unsupported => "unsupported",

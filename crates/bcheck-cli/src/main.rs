@@ -1,11 +1,12 @@
 //! The binary `bcheck`: arguments, progress, reports and prompts.
 //!
 //! Invariant: a command's report leaves through [`context::Context::finish`], which alone picks the exit code.
-//! Only `probcli` has lines and exit codes of its own.
+//! The exceptions are `probcli`, which has lines and exit codes of its own, and a panic.
 mod answers; // Probabilities, for the terminal and as JSON.
 mod arguments; // The command line, and the options that all commands share.
 mod commands; // One module for each command.
 mod context; // What a running command has at hand.
+mod crash; // The report of a fault in bcheck itself.
 mod json; // Reports for scripts.
 mod memory; // How much memory there is, and how much is in use.
 mod output; // Standard output and files, and how they fail.
@@ -22,7 +23,10 @@ use std::process::ExitCode;
 fn main() -> ExitCode {
     let words = probcli::shielded(std::env::args_os().collect());
     ExitCode::from(match arguments::parse(&words) {
-        Ok(arguments) => arguments.command.run(&arguments.shared),
+        Ok(arguments) => {
+            crash::report_panics(arguments.shared.json);
+            arguments.command.run(&arguments.shared)
+        }
         Err(error) => arguments::explain(&error, &words),
     })
 }

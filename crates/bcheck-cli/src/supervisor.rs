@@ -6,7 +6,7 @@ use crate::progress::ProgressLine;
 use bcheck_engine::{Interruption, Options, Progress, Report};
 use bcheck_syntax::{Diagnostic, DiagnosticKind};
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 const TICK: Duration = Duration::from_millis(20);
@@ -35,21 +35,15 @@ pub fn supervise_with(
     let (sender, receiver) = mpsc::channel();
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(context.options.stack_bytes);
-        let thread = match thread.spawn_scoped(scope, move || sender.send(command(context))) {
-            Ok(thread) => thread,
-            Err(error) => {
-                let error = Diagnostic::error(DiagnosticKind::Limit, format!("cannot start a thread: {error}"));
-                return finish(context, Report::error(error));
-            }
-        };
+        if let Err(error) = thread.spawn_scoped(scope, move || sender.send(command(context))) {
+            let error = Diagnostic::error(DiagnosticKind::Limit, format!("cannot start a thread: {error}"));
+            return finish(context, Report::error(error));
+        }
         let mut watch = Watch { timeout: shared.timeout, stopped_at: None, finish };
         loop {
             match receiver.recv_timeout(TICK) {
                 Ok(code) => return code,
-                Err(RecvTimeoutError::Timeout) => watch.tick(context, &mut memory),
-                Err(RecvTimeoutError::Disconnected) => {
-                    std::panic::resume_unwind(thread.join().expect_err("only a panic sends no exit code"))
-                }
+                Err(_) => watch.tick(context, &mut memory),
             }
         }
     })

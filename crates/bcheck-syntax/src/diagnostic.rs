@@ -26,6 +26,8 @@ pub enum DiagnosticKind {
     Type,
     Unsupported,
     Limit,
+    /// A fault in bcheck itself.
+    Internal,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
