@@ -1,7 +1,7 @@
 use bcheck_eval::{Program, Value, Worker};
 use bcheck_explore::StateId;
 use bcheck_model::{Name, Type};
-use dashu::base::UnsignedAbs;
+use dashu_base::UnsignedAbs;
 
 /// Fewer samples than this show no trend.
 const LEAST_SAMPLES: usize = 15;

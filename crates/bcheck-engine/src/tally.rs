@@ -39,7 +39,7 @@ enum Topic {
 }
 
 impl Tally {
-    #[inline]
+    #[inline(always)]
     pub fn record(&mut self, visit: Visit<'_>, phase: Phase, expansion: &Expansion) {
         self.transitions += expansion.successors.len() as u64;
         for successor in &expansion.successors {
@@ -93,6 +93,7 @@ impl Tally {
         }
     }
 
+    #[cold]
     fn record_remarks(&mut self, state: StateId, expansion: &Expansion) {
         let violates = expansion.faults.iter().any(|fault| matches!(fault.kind, FaultKind::Invariant(_)));
         self.invariant_violations += u64::from(violates);

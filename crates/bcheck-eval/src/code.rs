@@ -2,6 +2,7 @@ use crate::Stop;
 use crate::context::Context;
 use crate::word::Word;
 use std::sync::Arc;
+use yoke::Yoke;
 
 pub type Eval = Result<Word, Stop>;
 
@@ -16,12 +17,15 @@ pub enum Code {
     Const(Word),
     /// The word at this address.
     Slot(usize),
-    Run(Arc<dyn Fn(&mut Context) -> Eval + Send + Sync>),
+    /// A plain reference beside its owner: a call through `Arc<dyn Fn>` must first work out where the closure lies.
+    Run(Yoke<&'static Closure, Arc<Box<Closure>>>),
 }
+
+type Closure = dyn Fn(&mut Context) -> Eval + Send + Sync;
 
 impl Code {
     pub fn new(run: impl Fn(&mut Context) -> Eval + Send + Sync + 'static) -> Code {
-        Code::Run(Arc::new(run))
+        Code::Run(Yoke::attach_to_cart(Arc::new(Box::new(run) as Box<Closure>), |closure| &**closure))
     }
 
     /// The value of this width that lies at an address.
@@ -36,7 +40,7 @@ impl Code {
     #[inline(always)]
     pub fn eval(&self, cx: &mut Context) -> Eval {
         match self {
-            Code::Run(run) => run(cx),
+            Code::Run(run) => run.get()(cx),
             Code::Slot(address) => Ok(cx.words[*address]),
             Code::Const(word) => Ok(*word),
         }

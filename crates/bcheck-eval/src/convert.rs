@@ -4,7 +4,7 @@ use crate::context::Context;
 use crate::shape::{Form, Shape};
 use crate::word::{LARGE, Run, Word, bits, is_small};
 use bcheck_model::Type;
-use dashu::integer::IBig;
+use dashu_int::IBig;
 
 impl Context {
     pub fn to_value(&self, value: Word, shape: &Shape) -> Value {

@@ -94,18 +94,23 @@ pub struct Gap {
 }
 
 impl Expansion {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn clear(&mut self) {
         self.successors.clear();
         self.bytes.clear();
         self.never_taken.clear();
         self.out_of_scope = false;
         if self.faults.len() + self.gaps.len() + self.undefined_guards.len() + self.tree.len() > 0 {
-            self.faults.clear();
-            self.gaps.clear();
-            self.undefined_guards.clear();
-            self.tree.clear();
+            self.clear_remarks_and_tree();
         }
+    }
+
+    #[inline(never)]
+    fn clear_remarks_and_tree(&mut self) {
+        self.faults.clear();
+        self.gaps.clear();
+        self.undefined_guards.clear();
+        self.tree.clear();
     }
 
     /// Gives a successor another target.

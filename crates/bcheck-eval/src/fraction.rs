@@ -1,5 +1,5 @@
-use dashu::integer::{IBig, UBig};
-use dashu::rational::RBig;
+use dashu_int::{IBig, UBig};
+use dashu_ratio::RBig;
 use std::sync::Arc;
 
 /// An exact fraction in lowest terms: two words until they overflow. Equal fractions have equal forms.

@@ -221,18 +221,20 @@ impl Outcome {
         parent.copy(copied..parent.end + 8, bytes);
         let (header, mut has_more) = (&mut bytes[start + parent.header..], parent.has_more);
         for (byte, fields) in &self.header {
-            let mut flips = 0;
+            let place: &mut [u8; 8] = header[*byte..].first_chunk_mut().expect("eight bytes came along");
+            let mut word = u64::from_le_bytes(*place);
             for NewField { new, field, changed: bit } in fields {
-                let (old, new) = (words[field.slot], words[*new]);
-                flips |= (field.encode(old) ^ field.encode(new)) << field.shift;
-                has_more |= field.is_elsewhere(field.encode(new));
-                changed |= if old != new { *bit } else { 0 };
+                let encoded = field.encode(words[*new]);
+                let flips = (word >> field.shift & field.mask) ^ encoded;
+                word ^= flips << field.shift;
+                has_more |= field.is_elsewhere(encoded);
+                changed |= if flips != 0 { *bit } else { 0 };
             }
-            flip(header, *byte, flips);
+            *place = word.to_le_bytes();
         }
         bytes.truncate(bytes.len() - 8);
         if has_more {
-            self.pack_more(cx);
+            changed |= self.pack_more(cx);
         }
         changed
     }
@@ -256,16 +258,14 @@ impl Outcome {
         (copied, changed)
     }
 
+    /// Adds the integers that their fields do not hold. Those may have changed though their fields have not.
     #[cold]
-    fn pack_more(&self, cx: &mut Context) {
-        let new =
-            |field: &Field| self.header.iter().flat_map(|(_, fields)| fields).find(|new| new.field.slot == field.slot);
-        pack_elsewhere(
-            &self.integers,
-            |field| cx.words[new(field).map_or(field.slot, |new| new.new)],
-            &mut cx.out.bytes,
-        );
+    fn pack_more(&self, cx: &mut Context) -> Changed {
+        let fields = || self.header.iter().flat_map(|(_, fields)| fields);
+        let address = |old: &Field| fields().find(|new| new.field.slot == old.slot).map_or(old.slot, |new| new.new);
+        pack_elsewhere(&self.integers, |field| cx.words[address(field)], &mut cx.out.bytes);
         cx.remarks += 1;
+        fields().filter(|new| cx.words[new.new] != cx.words[new.field.slot]).fold(0, |all, new| all | new.changed)
     }
 }
 

@@ -130,19 +130,19 @@ impl Batch {
             let buckets = || chunks.iter().map(|chunk| &chunk.targets.buckets[position]);
             let mut near = buckets().flat_map(|bucket| &bucket.entries);
             let mut far = near.clone();
-            far.by_ref().take(LOOK_AHEAD).for_each(|(hash, _)| shard.prefetch_entry(*hash));
+            far.by_ref().take(LOOK_AHEAD).for_each(|entry| shard.prefetch_entry(entry.hash));
             for bucket in buckets() {
                 let (start, mut new) = (receipt.entries.len(), 0);
-                for (hash, range) in &bucket.entries {
+                for entry in &bucket.entries {
                     if receipt.entries.len().is_multiple_of(LOOK_AHEAD) {
                         near.by_ref()
                             .take(LOOK_AHEAD)
-                            .for_each(|(hash, range)| shard.prefetch_record(*hash, range.len()));
-                        far.by_ref().take(LOOK_AHEAD).for_each(|(hash, _)| shard.prefetch_entry(*hash));
+                            .for_each(|entry| shard.prefetch_record(entry.hash, entry.length));
+                        far.by_ref().take(LOOK_AHEAD).for_each(|entry| shard.prefetch_entry(entry.hash));
                     }
-                    let entry = shard.insert(*hash, &bucket.bytes[range.clone()], StateId::MAX);
-                    new += usize::from(entry.1);
-                    receipt.entries.push(entry);
+                    let (offset, is_new) = shard.insert(bucket.key(entry), StateId::MAX);
+                    new += usize::from(is_new);
+                    receipt.entries.push((offset, is_new));
                 }
                 receipt.chunks.push((start, new));
             }

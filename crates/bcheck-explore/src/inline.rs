@@ -1,8 +1,7 @@
 use crate::search::{Pending, Search};
-use crate::store::{Hash, Store};
-use crate::system::Bucket;
+use crate::store::Store;
+use crate::system::Entry;
 use crate::{StateId, Stretch, System, Targets};
-use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
 /// How many edges are looked up together, so that their cache misses overlap.
@@ -55,12 +54,12 @@ pub(crate) fn run<S: System>(
 #[inline]
 fn insert(search: &mut Search<'_>, targets: &mut Targets, fetched: usize, numbers: &mut Vec<StateId>) {
     if search.wants_targets() {
-        let Bucket { entries, bytes, .. } = &targets.buckets[0];
-        for (position, (edge, (hash, range))) in targets.edges.iter().zip(entries).enumerate() {
+        let (bucket, entries) = (&targets.buckets[0], &targets.buckets[0].entries);
+        for (position, (edge, entry)) in targets.edges.iter().zip(entries).enumerate() {
             if entries.len() > 4 && position.is_multiple_of(2 * GROUP) {
                 prefetch_group(&search.store, &entries[position..], fetched.saturating_sub(position));
             }
-            let (place, new) = search.store.insert(*hash, &bytes[range.clone()], search.parents.len() as StateId);
+            let (place, new) = search.store.insert(bucket.key(entry), search.parents.len() as StateId);
             if new {
                 search.parents.push(edge.source);
                 search.next_level.push(Pending { place, changed: edge.changed });
@@ -73,13 +72,13 @@ fn insert(search: &mut Search<'_>, targets: &mut Targets, fetched: usize, number
     targets.clear();
 }
 
-fn prefetch_group(store: &Store, entries: &[(Hash, Range<usize>)], fetched: usize) {
+fn prefetch_group(store: &Store, entries: &[Entry], fetched: usize) {
     let group = &entries[..entries.len().min(2 * GROUP)];
     prefetch_entries(store, &group[fetched..]);
-    group.iter().for_each(|(hash, range)| store.shard(*hash).prefetch_record(*hash, range.len()));
+    group.iter().for_each(|entry| store.shard(entry.hash).prefetch_record(entry.hash, entry.length));
 }
 
 #[inline]
-fn prefetch_entries(store: &Store, entries: &[(Hash, Range<usize>)]) {
-    entries.iter().for_each(|(hash, _)| store.shard(*hash).prefetch_entry(*hash));
+fn prefetch_entries(store: &Store, entries: &[Entry]) {
+    entries.iter().for_each(|entry| store.shard(entry.hash).prefetch_entry(entry.hash));
 }

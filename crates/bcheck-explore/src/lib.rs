@@ -6,6 +6,7 @@ mod batch; // Expands part of a wide level in parallel: expand, exchange by hash
 mod driver; // Runs a search, and decides what is worth sharing among threads.
 mod exploration; // What a search leaves behind: states, parents, and why it ended.
 mod inline; // Expands narrow levels on one thread.
+mod key; // A state as the store hashes and compares it.
 mod search; // The levels, and the limits that end a search.
 mod store; // Keeps each state once, in shards.
 mod system; // The trait of transition systems, and the buffer for their successors.

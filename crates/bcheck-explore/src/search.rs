@@ -1,4 +1,5 @@
-use crate::store::{Hash, Place, Store};
+use crate::key::Key;
+use crate::store::{Place, Store};
 use crate::{Changed, End, Options, Progress, StateId, Visit};
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
@@ -31,7 +32,7 @@ pub(crate) struct Search<'a> {
 impl<'a> Search<'a> {
     pub fn new(options: &'a Options) -> Search<'a> {
         let mut store = Store::new(options.threads);
-        let level = vec![Pending { place: store.insert(Hash::of(&[]), &[], 0).0, changed: Changed::MAX }];
+        let level = vec![Pending { place: store.insert(Key::of(&[]), 0).0, changed: Changed::MAX }];
         let (parents, next_level) = (vec![0], Vec::new());
         Search { options, store, parents, level, level_start: 0, next_level, expanded: 0, depth: 0, stopped: false }
     }
@@ -79,7 +80,7 @@ impl<'a> Search<'a> {
         self.expanded..(self.level_start + self.level.len()).min(self.options.max_states)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn visit(&self, number: usize) -> Visit<'_> {
         if let Some(soon) = self.level.get(number - self.level_start + 4) {
             self.store.prefetch(soon.place);

@@ -1,13 +1,8 @@
 //! A shard keeps its states end to end as records, and finds them through a table of their hashes and offsets. A record
-//! is the state's number, its length and its bytes, padded to a multiple of four so that 32 bits can address 16 GiB.
+//! is one unit with the state's number and length, and then the state's own units, so 32 bits can address 32 GiB.
 use crate::StateId;
+use crate::key::{Hash, Key, Unit, whole_units};
 use crate::table::{Table, prefetch};
-use rustc_hash::FxHasher;
-use std::hash::Hasher;
-
-const UNIT: usize = size_of::<StateId>();
-/// A length byte with this value is followed by the true length, in eight bytes.
-const LONG: u8 = u8::MAX;
 
 pub(crate) struct Store {
     pub shards: Vec<Shard>,
@@ -17,38 +12,13 @@ pub(crate) struct Store {
 #[repr(align(128))]
 pub(crate) struct Shard {
     table: Table,
-    records: Vec<u8>,
+    records: Vec<Unit>,
 }
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Place {
     pub shard: u32,
     pub offset: u32,
-}
-
-/// A state's hash. Its upper half picks the shard, and its lower half is left to that shard's table.
-#[derive(Clone, Copy)]
-pub(crate) struct Hash(u64);
-
-impl Hash {
-    #[inline]
-    pub fn of(state: &[u8]) -> Hash {
-        let mut hasher = FxHasher::default();
-        hasher.write(state);
-        Hash(hasher.finish() | 1)
-    }
-
-    /// The number of shards is a power of two.
-    #[inline]
-    pub fn shard(self, shards: usize) -> usize {
-        (self.0 >> 48) as usize & (shards - 1)
-    }
-
-    /// Never 0.
-    #[inline]
-    fn within_shard(self) -> u32 {
-        self.0 as u32
-    }
 }
 
 impl Store {
@@ -60,25 +30,25 @@ impl Store {
 
     #[inline]
     pub fn state(&self, place: Place) -> &[u8] {
-        record(&self.shards[place.shard as usize].records, place.offset).0
+        let record = &self.shards[place.shard as usize].records[place.offset as usize..];
+        &record[1..].as_flattened()[..length(record[0]) as usize]
     }
 
     #[inline]
     pub fn prefetch(&self, place: Place) {
-        prefetch(&self.shards[place.shard as usize].records[place.offset as usize * UNIT + UNIT]);
+        prefetch(&self.shards[place.shard as usize].records[place.offset as usize + 1]);
     }
 
     #[inline]
     pub fn number(&self, place: Place) -> StateId {
-        let records = &self.shards[place.shard as usize].records;
-        StateId::from_le_bytes(*records[place.offset as usize * UNIT..].first_chunk().expect("a record has a number"))
+        u64::from_le_bytes(self.shards[place.shard as usize].records[place.offset as usize]) as StateId
     }
 
     /// The place of a state, and whether it is new and so has got this number.
-    #[inline]
-    pub fn insert(&mut self, hash: Hash, state: &[u8], number: StateId) -> (Place, bool) {
-        let shard = hash.shard(self.shards.len());
-        let (offset, new) = self.shards[shard].insert(hash, state, number);
+    #[inline(always)]
+    pub fn insert(&mut self, key: Key<'_>, number: StateId) -> (Place, bool) {
+        let shard = key.hash.shard(self.shards.len());
+        let (offset, new) = self.shards[shard].insert(key, number);
         (Place { shard: shard as u32, offset }, new)
     }
 
@@ -88,45 +58,56 @@ impl Store {
     }
 
     pub fn find(&self, state: &[u8]) -> Option<Place> {
-        let hash = Hash::of(state);
-        Some(Place { shard: hash.shard(self.shards.len()) as u32, offset: self.shard(hash).find(hash, state)? })
+        let key = Key::of(state);
+        Some(Place { shard: key.hash.shard(self.shards.len()) as u32, offset: self.shard(key.hash).find(key)? })
     }
 
     pub fn places(&self) -> impl Iterator<Item = Place> {
         self.shards.iter().zip(0..).flat_map(|(Shard { records, .. }, shard)| {
-            let within = |offset: u32| ((offset as usize * UNIT) < records.len()).then_some(offset);
-            std::iter::successors(within(0), move |&offset| within(record(records, offset).1))
-                .map(move |offset| Place { shard, offset })
+            let within = |offset: usize| (offset < records.len()).then_some(offset);
+            std::iter::successors(within(0), move |&offset| within(offset + 2 + whole_units(length(records[offset]))))
+                .map(move |offset| Place { shard, offset: offset as u32 })
         })
     }
 
     /// The bytes that the shards are about to ask for. They fill evenly, so they all grow at nearly the same moment.
     pub fn imminent_growth(&self) -> usize {
         let growth = |Shard { table, records }: &Shard| {
-            table.imminent_growth() + if records.len() > records.capacity() / 16 * 15 { records.len() / 4 } else { 0 }
+            let is_nearly_full = records.len() > records.capacity() / 16 * 15;
+            table.imminent_growth() + if is_nearly_full { size_of_val(records.as_slice()) / 4 } else { 0 }
         };
         self.shards.iter().map(growth).sum()
     }
 
     /// Whether a shard is near the end of its offsets.
     pub fn is_full(&self) -> bool {
-        self.shards.iter().any(|shard| shard.records.len() / UNIT > u32::MAX as usize / 4 * 3)
+        self.shards.iter().any(|shard| shard.records.len() > u32::MAX as usize / 4 * 3)
     }
 }
 
 impl Shard {
     #[inline(always)]
-    fn find(&self, hash: Hash, state: &[u8]) -> Option<u32> {
-        self.table.find(hash.within_shard(), |offset| record(&self.records, offset).0 == state)
+    fn find(&self, key: Key<'_>) -> Option<u32> {
+        self.table.find(key.hash.within_shard(), |offset| {
+            let record = &self.records[offset as usize..];
+            length(record[0]) == key.length && key.starts(&record[1..])
+        })
     }
 
     #[inline(always)]
-    pub fn insert(&mut self, hash: Hash, state: &[u8], number: StateId) -> (u32, bool) {
-        if let Some(offset) = self.find(hash, state) {
+    pub fn insert(&mut self, key: Key<'_>, number: StateId) -> (u32, bool) {
+        if let Some(offset) = self.find(key) {
             return (offset, false);
         }
-        let offset = append(&mut self.records, state, number);
-        self.table.add(hash.within_shard(), offset);
+        let records = &mut self.records;
+        let offset = u32::try_from(records.len()).expect("the search ends before a shard is full");
+        if records.capacity() - records.len() < key.units.len() + 2 {
+            // Doubling would reserve address space that a limit such as `ulimit -v` counts.
+            records.reserve_exact(key.units.len() + records.len() / 4 + 32);
+        }
+        records.push((u64::from(key.length) << 32 | u64::from(number)).to_le_bytes());
+        key.append_to(records);
+        self.table.add(key.hash.within_shard(), offset);
         (offset, true)
     }
 
@@ -138,46 +119,21 @@ impl Shard {
 
     /// The second step, once the entry has had time to arrive.
     #[inline]
-    pub fn prefetch_record(&self, hash: Hash, length: usize) {
-        if let Some(start) = self.table.guess(hash.within_shard()).map(|offset| offset as usize * UNIT + UNIT) {
-            prefetch(&self.records[start]);
-            self.records.get(start + length).into_iter().for_each(prefetch);
+    pub fn prefetch_record(&self, hash: Hash, length: u32) {
+        if let Some(offset) = self.table.guess(hash.within_shard()).map(|offset| offset as usize) {
+            prefetch(&self.records[offset]);
+            self.records.get(offset + 1 + whole_units(length)).into_iter().for_each(prefetch);
         }
     }
 
     #[inline]
     pub fn set_number(&mut self, offset: u32, number: StateId) {
-        self.records[offset as usize * UNIT..][..UNIT].copy_from_slice(&number.to_le_bytes());
+        self.records[offset as usize][..size_of::<StateId>()].copy_from_slice(&number.to_le_bytes());
     }
 }
 
-/// The state in a record, and the offset of the next record.
-#[inline]
-fn record(records: &[u8], offset: u32) -> (&[u8], u32) {
-    let head = offset as usize * UNIT + UNIT;
-    let (start, length) = match records[head] {
-        LONG => (head + 9, u64::from_le_bytes(*records[head + 1..].first_chunk().expect("a length follows")) as usize),
-        short => (head + 1, usize::from(short)),
-    };
-    (&records[start..start + length], (start + length).div_ceil(UNIT) as u32)
-}
-
-#[inline]
-fn append(records: &mut Vec<u8>, state: &[u8], number: StateId) -> u32 {
-    let offset = u32::try_from(records.len() / UNIT).expect("the search ends before a shard is full");
-    let most = state.len() + 2 * UNIT + 9;
-    if records.capacity() - records.len() < most {
-        // Doubling would reserve address space that a limit such as `ulimit -v` counts.
-        records.reserve_exact(most + records.len() / 4 + 256);
-    }
-    let length = state.len().min(usize::from(LONG)) as u8;
-    let [first, second, third, fourth] = number.to_le_bytes();
-    records.extend_from_slice(&[first, second, third, fourth, length]);
-    if length == LONG {
-        records.extend_from_slice(&(state.len() as u64).to_le_bytes());
-    }
-    records.extend_from_slice(state);
-    records.extend_from_slice(&[0; UNIT - 1]);
-    records.truncate(records.len() / UNIT * UNIT);
-    offset
+/// The length of a state, from the first unit of its record.
+#[inline(always)]
+fn length(head: Unit) -> u32 {
+    (u64::from_le_bytes(head) >> 32) as u32
 }

@@ -1,5 +1,5 @@
-use crate::store::Hash;
-use std::ops::{ControlFlow, Range};
+use crate::key::{Hash, Key, Unit, whole_units};
+use std::ops::ControlFlow;
 
 /// States are numbered by parent, then by place among its successors. The root is 0.
 pub type StateId = u32;
@@ -56,24 +56,38 @@ pub(crate) struct Edge {
 
 #[derive(Default)]
 pub(crate) struct Bucket {
-    /// The hash of each state, and where it lies in `bytes`.
-    pub entries: Vec<(Hash, Range<usize>)>,
-    pub bytes: Vec<u8>,
+    pub entries: Vec<Entry>,
+    units: Vec<Unit>,
     /// The numbers given to those states that turned out to be new.
     pub numbers: Vec<StateId>,
 }
 
+/// A state in a bucket.
+pub(crate) struct Entry {
+    pub hash: Hash,
+    pub length: u32,
+    start: usize,
+}
+
+impl Bucket {
+    #[inline(always)]
+    pub fn key(&self, &Entry { hash, length, start }: &Entry) -> Key<'_> {
+        let last = start + whole_units(length);
+        Key { hash, length, last: self.units[last], units: &self.units[start..last] }
+    }
+}
+
 impl Targets {
     /// Adds an edge from the state being expanded.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, state: &[u8], changed: Changed) {
-        let hash = Hash::of(state);
-        let position = hash.shard(self.buckets.len());
+        let key = Key::of(state);
+        let position = key.hash.shard(self.buckets.len());
         let bucket = &mut self.buckets[position];
-        bucket.entries.push((hash, bucket.bytes.len()..bucket.bytes.len() + state.len()));
-        bucket.bytes.extend_from_slice(state);
+        bucket.entries.push(Entry { hash: key.hash, length: key.length, start: bucket.units.len() });
+        key.append_to(&mut bucket.units);
         self.edges.push(Edge { changed, source: self.source, bucket: position as u32 });
-        self.bytes += state.len() + size_of::<(Edge, Hash, Range<usize>)>();
+        self.bytes += state.len() + size_of::<(Edge, Entry)>();
     }
 
     /// The number of buckets must be a power of two.
@@ -85,7 +99,7 @@ impl Targets {
     pub(crate) fn clear(&mut self) {
         for bucket in &mut self.buckets {
             bucket.entries.clear();
-            bucket.bytes.clear();
+            bucket.units.clear();
             bucket.numbers.clear();
         }
         self.edges.clear();

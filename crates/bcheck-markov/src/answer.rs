@@ -1,6 +1,6 @@
 use crate::Process;
 use crate::work::{Halt, Work, unless_spent};
-use dashu::rational::RBig;
+use dashu_ratio::RBig;
 use std::cmp::Ordering;
 use std::sync::atomic::AtomicBool;
 

@@ -4,8 +4,8 @@ use crate::interval::Interval;
 use crate::number::{Number, Solvable, Tour, sum_by_class};
 use crate::work::{Halt, Work};
 use crate::{Answer, Direction, enclosure, lifting};
-use dashu::base::BitTest;
-use dashu::rational::RBig;
+use dashu_base::BitTest;
+use dashu_ratio::RBig;
 
 impl Number for RBig {
     const ZERO: RBig = RBig::ZERO;

@@ -2,7 +2,7 @@ use crate::equations::Equations;
 use crate::number::{Number, Solvable, Tour};
 use crate::work::{Halt, Work};
 use crate::{Answer, Direction, enclosure};
-use dashu::rational::RBig;
+use dashu_ratio::RBig;
 
 /// Encloses a number that is not negative. Rust cannot switch the rounding mode, so each result is widened instead.
 #[derive(Clone, Copy, Debug, PartialEq)]

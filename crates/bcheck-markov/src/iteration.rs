@@ -221,7 +221,7 @@ impl<'a> Mixing<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use dashu::rational::RBig;
+    use dashu_ratio::RBig;
     use std::sync::atomic::AtomicBool;
 
     #[test]

@@ -4,9 +4,9 @@ use crate::elimination::{Factors, Field};
 use crate::equations::{Equations, Flow};
 use crate::number::Number;
 use crate::work::{Halt, Work};
-use dashu::base::{BitTest, DivRem, Gcd, RemEuclid, SquareRoot, UnsignedAbs};
-use dashu::integer::{IBig, UBig};
-use dashu::rational::RBig;
+use dashu_base::{BitTest, DivRem, Gcd, RemEuclid, SquareRoot, UnsignedAbs};
+use dashu_int::{IBig, UBig};
+use dashu_ratio::RBig;
 
 /// The solution under a policy that gets out, unless a pivot vanishes modulo each of the primes.
 pub(crate) fn solve(equations: &Equations<RBig>, policy: &[usize], work: &mut Work) -> Result<Option<Vec<RBig>>, Halt> {

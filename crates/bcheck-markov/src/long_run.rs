@@ -4,7 +4,7 @@ use crate::interval::Interval;
 use crate::number::{Solvable, Tour};
 use crate::work::{Halt, Work};
 use crate::{Answer, Direction, Interrupted, Process, Settings};
-use dashu::rational::RBig;
+use dashu_ratio::RBig;
 use rustc_hash::FxHashMap;
 
 /// The long-run share of the steps of a chain that is spent in each class, which exists for periodic chains too.

@@ -1,7 +1,7 @@
 use crate::equations::Equations;
 use crate::work::{Halt, Work};
 use crate::{Answer, Direction};
-use dashu::rational::RBig;
+use dashu_ratio::RBig;
 
 /// A finite number that is not negative, known exactly or enclosed.
 pub(crate) trait Number: Clone + PartialEq {

@@ -1,4 +1,4 @@
-use dashu::rational::RBig;
+use dashu_ratio::RBig;
 use std::ops::Range;
 
 /// A Markov decision process. Node 0 is where it starts; a chain has one choice in each node.

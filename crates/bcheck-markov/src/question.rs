@@ -4,7 +4,7 @@ use crate::unreduced::Unreduced;
 use crate::values::Values;
 use crate::work::{Halt, Work};
 use crate::{Answer, Interrupted, Process, Settings, bounded, strategy, unbounded};
-use dashu::rational::RBig;
+use dashu_ratio::RBig;
 
 /// Answers a question about node 0.
 pub fn solve(process: &Process, question: &Question, settings: &Settings) -> Result<Solution, Interrupted> {

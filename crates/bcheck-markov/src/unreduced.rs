@@ -1,8 +1,8 @@
 use crate::number::Number;
 use crate::{Answer, Direction};
-use dashu::base::{BitTest, Gcd, UnsignedAbs};
-use dashu::integer::UBig;
-use dashu::rational::RBig;
+use dashu_base::{BitTest, Gcd, UnsignedAbs};
+use dashu_int::UBig;
+use dashu_ratio::RBig;
 
 /// A fraction that is brought to its lowest terms only at the end.
 ///

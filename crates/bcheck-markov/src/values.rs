@@ -1,6 +1,6 @@
 use crate::number::Number;
 use crate::{Answer, Direction, Mark, Measure, Process, Question};
-use dashu::rational::RBig;
+use dashu_ratio::RBig;
 
 /// What the graph alone says of a value, in increasing order. Only probabilities are `One`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -4,7 +4,7 @@ use crate::journal::{Journal, error, warning};
 use crate::{Diagnostic, DiagnosticKind, Settings, SourceMap, Span};
 use bcheck_syntax::Definitions;
 use bcheck_syntax::ast::{Formula, FormulaKind, Identifier, Machine, Operator};
-use dashu::integer::IBig;
+use dashu_int::IBig;
 
 /// The ends of INT.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,5 +1,5 @@
 use crate::{Binder, Name, Op, SetId, Span, Type};
-use dashu::integer::IBig;
+use dashu_int::IBig;
 use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, OnceLock};

@@ -1,6 +1,6 @@
 use crate::terms::{calculate, measure};
 use bcheck_model::{Op, Term, Type};
-use dashu::integer::IBig;
+use dashu_int::IBig;
 
 /// An integer term as a constant plus multiples of atoms, which are the terms that are not taken apart.
 #[derive(Clone, Debug, Default)]

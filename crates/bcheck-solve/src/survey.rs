@@ -1,7 +1,7 @@
 use crate::linear::Linear;
 use crate::{Facts, planner, symbolic};
 use bcheck_model::{Binder, Kind, Name, Op, Role, Term, Type};
-use dashu::integer::IBig;
+use dashu_int::IBig;
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 

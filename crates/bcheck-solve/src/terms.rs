@@ -1,6 +1,6 @@
 //! Short ways to build the terms that rules produce. They fold only what cannot be undefined.
 use bcheck_model::{Binder, Kind, Name, Op, Role, Span, Term, Type};
-use dashu::integer::IBig;
+use dashu_int::IBig;
 
 pub const POWER_SET: Op = Op::Subsets { non_empty: false, finite: false };
 pub const SEQUENCES: Op = Op::Sequences { non_empty: false, injective: false, surjective: false };

@@ -1,5 +1,5 @@
 use bcheck_model::{FreetypeId, Kind, Model, Op, SetId, Span, Term, Type};
-use dashu::integer::IBig;
+use dashu_int::IBig;
 use std::fmt::Write;
 use std::sync::Arc;
 

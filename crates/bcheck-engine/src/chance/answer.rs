@@ -1,5 +1,5 @@
 use crate::Bindings;
-use dashu::rational::RBig;
+use dashu_ratio::RBig;
 
 /// The answer to one query.
 #[derive(Clone, Debug, PartialEq)]

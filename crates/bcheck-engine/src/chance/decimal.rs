@@ -1,5 +1,5 @@
-use dashu::base::{BitTest, UnsignedAbs};
-use dashu::rational::RBig;
+use dashu_base::{BitTest, UnsignedAbs};
+use dashu_ratio::RBig;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rounding {

@@ -4,7 +4,7 @@ use super::query::{Bound, Query, Reward, Subject};
 use crate::{Machine, Report, counted};
 use bcheck_markov::{Direction, Horizon};
 use bcheck_model::{Diagnostic, DiagnosticKind, Reading, Span, Term, Type};
-use dashu::rational::RBig;
+use dashu_ratio::RBig;
 use std::cmp::Ordering;
 use std::ops::Range;
 

@@ -3,7 +3,7 @@ use super::parser;
 use crate::{Machine, Report};
 use bcheck_markov::{Direction, Horizon};
 use bcheck_model::{Diagnostic, DiagnosticKind, Model, Span};
-use dashu::rational::RBig;
+use dashu_ratio::RBig;
 use std::cmp::Ordering;
 
 /// A typed query.

@@ -4,8 +4,8 @@ use crate::context::{Context, too_large, undefined};
 use crate::word::Word;
 use crate::{Fraction, Stop, StopKind, Value};
 use bcheck_model::{Kind, Op, Span, Term, Type};
-use dashu::integer::IBig;
-use dashu::rational::RBig;
+use dashu_int::IBig;
+use dashu_ratio::RBig;
 
 /// A compiled term of the type `Fraction`.
 pub type FractionCode = Box<dyn Fn(&mut Context) -> Result<Fraction, Stop> + Send + Sync>;

@@ -2,8 +2,8 @@ use crate::code::Eval;
 use crate::context::{Context, too_large, undefined};
 use crate::word::{Word, both_small, is_small};
 use bcheck_model::Span;
-use dashu::base::BitTest;
-use dashu::integer::IBig;
+use dashu_base::BitTest;
+use dashu_int::IBig;
 
 /// One multiplication of numbers this long takes well under a second, and nothing can interrupt it.
 const MOST_BITS: usize = 1 << 24;

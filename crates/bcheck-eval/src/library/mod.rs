@@ -9,7 +9,7 @@ mod tests;
 use crate::StopKind;
 use bcheck_model::{Builtin, Model, Type};
 use bcheck_solve::Value;
-use dashu::integer::IBig;
+use dashu_int::IBig;
 
 type Outcome<T = Value> = Result<T, (StopKind, String)>;
 

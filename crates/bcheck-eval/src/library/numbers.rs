@@ -1,7 +1,7 @@
 use super::{Call, Outcome};
 use bcheck_solve::Value;
-use dashu::base::{Abs, BitTest, Gcd, SquareRoot, UnsignedAbs};
-use dashu::integer::IBig;
+use dashu_base::{Abs, BitTest, Gcd, SquareRoot, UnsignedAbs};
+use dashu_int::IBig;
 
 pub(super) fn integers(call: &Call) -> Outcome<Option<Value>> {
     let integer = |position| call.integer(position);

@@ -1,8 +1,8 @@
 use super::{Call, Outcome};
 use bcheck_model::Type;
 use bcheck_solve::Value;
-use dashu::base::UnsignedAbs;
-use dashu::integer::IBig;
+use dashu_base::UnsignedAbs;
+use dashu_int::IBig;
 
 pub(super) fn apply(call: &Call) -> Outcome<Option<Value>> {
     let string = |position| call.string(position);

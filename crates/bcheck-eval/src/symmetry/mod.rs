@@ -81,23 +81,28 @@ impl Worker {
     /// As [`Worker::expand`], but each target is the state that stands for its class. So must `state` be.
     ///
     /// Transitions are told apart before their targets are renamed.
-    #[inline]
+    #[inline(always)]
     pub fn expand_classes(&mut self, state: &[u8], changed: Changed) -> &Expansion {
         self.expand(state, changed);
-        if let Some(reduction) = &self.program.reduction {
-            let mut out = std::mem::take(&mut self.memory.cx.out);
-            for position in 0..out.successors.len() {
-                let successor = out.successors[position];
-                if !reduction.is_settled(out.target(&successor), successor.changed) {
-                    let (renamed, canoniser) = &mut self.renaming;
-                    renamed.clear();
-                    reduction.rename(&self.program, &mut self.memory, canoniser, out.target(&successor), renamed);
-                    out.redirect(position, renamed);
-                }
-            }
-            self.memory.cx.out = out;
+        if self.program.reduction.is_some() {
+            self.rename_targets();
         }
         &self.memory.cx.out
+    }
+
+    fn rename_targets(&mut self) {
+        let Some(reduction) = &self.program.reduction else { return };
+        let mut out = std::mem::take(&mut self.memory.cx.out);
+        for position in 0..out.successors.len() {
+            let successor = out.successors[position];
+            if !reduction.is_settled(out.target(&successor), successor.changed) {
+                let (renamed, canoniser) = &mut self.renaming;
+                renamed.clear();
+                reduction.rename(&self.program, &mut self.memory, canoniser, out.target(&successor), renamed);
+                out.redirect(position, renamed);
+            }
+        }
+        self.memory.cx.out = out;
     }
 
     /// The state that stands for the class of any state: without symmetry, that state itself.

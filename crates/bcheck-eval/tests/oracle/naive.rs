@@ -1,7 +1,7 @@
 use crate::SET_SIZES;
 use bcheck_eval::Value;
 use bcheck_model::{Binder, Kind, Name, Op, Term, Type};
-use dashu::integer::IBig;
+use dashu_int::IBig;
 
 type Bindings = Vec<(Name, Value)>;
 

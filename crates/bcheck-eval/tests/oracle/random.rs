@@ -1,7 +1,7 @@
 use crate::SET_SIZES;
 use bcheck_eval::Value;
 use bcheck_model::{Binder, Kind, Model, Name, Op, Role, SetId, Span, Term, Type};
-use dashu::integer::IBig;
+use dashu_int::IBig;
 use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 

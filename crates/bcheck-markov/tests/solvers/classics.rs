@@ -1,7 +1,7 @@
 use crate::{BOUNDS, Choice, EXACT, assert_agree, both_ways, build, fraction, question};
 use bcheck_markov::Direction::{Maximum, Minimum};
 use bcheck_markov::{Answer, Edge, Horizon, Interrupted, Mark, Measure, Process, Question, Settings, long_run, solve};
-use dashu::rational::RBig;
+use dashu_ratio::RBig;
 use std::cmp::Ordering;
 use std::sync::atomic::AtomicBool;
 

@@ -4,7 +4,7 @@ mod oracle;
 mod random;
 
 use bcheck_markov::{Answer, Direction, Edge, Horizon, Mark, Measure, Process, Question, Settings};
-use dashu::rational::RBig;
+use dashu_ratio::RBig;
 use std::sync::atomic::AtomicBool;
 
 /// A reward, and targets with their weights.

@@ -1,6 +1,6 @@
 //! Every policy in turn, each by Gauss-Jordan elimination.
 use bcheck_markov::{Answer, Direction, Mark, Measure, Process, Question};
-use dashu::rational::RBig;
+use dashu_ratio::RBig;
 
 pub fn optimum(process: &Process, question: &Question) -> Answer {
     let mut policies = vec![Vec::new()];

@@ -1,6 +1,6 @@
 use crate::{BOUNDS, Choice, EXACT, assert_agree, both_ways, build, oracle, question};
 use bcheck_markov::{Answer, Direction, Horizon, Mark, Measure, Question, long_run, solve};
-use dashu::rational::RBig;
+use dashu_ratio::RBig;
 use proptest::collection::vec;
 use proptest::prelude::*;
 

@@ -3,7 +3,7 @@ use super::{Lowering, integer, node};
 use crate::journal::error;
 use crate::{Kind, Name, Op, Role, Span, Term, Type};
 use bcheck_syntax::ast::{Formula, Operator};
-use dashu::integer::IBig;
+use dashu_int::IBig;
 
 /// The rows of a function that is written out, as `[a, b]`, whose rows have no key, or as `{k |-> a, l |-> b}`.
 pub(crate) fn table(function: &Formula) -> Option<Vec<(Option<&Formula>, &Formula)>> {

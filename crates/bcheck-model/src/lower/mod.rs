@@ -52,7 +52,7 @@ fn name_at(name: &Name, span: Span) -> Term {
     Term::new(Kind::Name(name.clone()), name.ty().clone(), span)
 }
 
-fn integer(value: impl Into<dashu::integer::IBig>, span: Span) -> Term {
+fn integer(value: impl Into<dashu_int::IBig>, span: Span) -> Term {
     Term::new(Kind::Int(value.into()), Type::Int, span)
 }
 

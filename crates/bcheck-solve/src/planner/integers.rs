@@ -5,7 +5,7 @@ use crate::linear::Linear;
 use crate::terms::{calculate, equation_sides};
 use crate::{Generator, Step};
 use bcheck_model::{Name, Op, Term, Type};
-use dashu::integer::IBig;
+use dashu_int::IBig;
 
 /// How many conjuncts are read to bound one name through others.
 const DETOURS: usize = 200;

@@ -197,7 +197,7 @@ impl Planner<'_> {
     }
 
     /// For `left - right` as `factor * name + rest`, where the rest is known: the name, the factor and the rest.
-    fn only_unknown(&self, left: &Term, right: &Term) -> Option<(Name, dashu::integer::IBig, Linear)> {
+    fn only_unknown(&self, left: &Term, right: &Term) -> Option<(Name, dashu_int::IBig, Linear)> {
         let mut sum = Linear::difference(left, right, &|term| self.goals.is_known(term));
         let open: Vec<&Term> =
             sum.atoms.iter().map(|(atom, _)| atom).filter(|atom| !self.goals.is_known(atom)).collect();

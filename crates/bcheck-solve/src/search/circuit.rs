@@ -3,7 +3,7 @@
 //! Every comparison is a bound on one variable that stands for a whole sum, so `x < y` and `x - y > 3` meet at once.
 use super::engine::{Engine, INFINITY, Lit, Var};
 use super::sum::Sum;
-use dashu::base::Gcd;
+use dashu_base::Gcd;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::collections::BTreeMap;

@@ -3,7 +3,7 @@ use super::engine::{Engine, Lit, Var};
 use super::sum::{Sum, within};
 use crate::Value;
 use bcheck_model::SetId;
-use dashu::integer::IBig;
+use dashu_int::IBig;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::rc::Rc;

@@ -2,7 +2,7 @@ use super::stretches::Stretches;
 use crate::survey::Survey;
 use crate::terms::not;
 use bcheck_model::{Binder, Kind, Name, Op, Term, Type};
-use dashu::integer::IBig;
+use dashu_int::IBig;
 
 /// The least and the greatest value, where they are known.
 type Ends = (Option<IBig>, Option<IBig>);

@@ -1,8 +1,8 @@
 use crate::linear::Linear;
 use crate::survey::Survey;
 use bcheck_model::{Binder, Kind, Name, Op, Term, Type};
-use dashu::base::DivEuclid;
-use dashu::integer::IBig;
+use dashu_base::DivEuclid;
+use dashu_int::IBig;
 
 /// A set of integers that is a finite union of intervals and half-lines.
 #[derive(Clone)]

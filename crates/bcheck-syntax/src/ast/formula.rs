@@ -1,6 +1,6 @@
 use super::Operator;
 use crate::Span;
-use dashu::integer::IBig;
+use dashu_int::IBig;
 use std::sync::Arc;
 
 /// An expression or a predicate. Brackets leave no node, and are not part of the span.

@@ -3,7 +3,7 @@ use super::build::Builder;
 use crate::ast::{Formula, FormulaKind, Identifier};
 use crate::limits::MAX_DIGITS;
 use crate::{Diagnostic, DiagnosticKind, Span};
-use dashu::integer::IBig;
+use dashu_int::IBig;
 
 impl Builder<'_> {
     pub fn name(&self, span: Span) -> Identifier {

@@ -1,5 +1,5 @@
 use super::{CREEP, Conflict, Engine, INFINITY, LIMIT, Lit, NEVER, Propagated, Propagator, Reason, Var};
-use dashu::base::Gcd;
+use dashu_base::Gcd;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 

@@ -4,7 +4,7 @@ use crate::search::engine::Lit;
 use crate::search::form::{Form, Set};
 use crate::search::sum::{Sum, within};
 use bcheck_model::{Op, Term};
-use dashu::integer::IBig;
+use dashu_int::IBig;
 
 impl Grounder<'_> {
     pub(super) fn integer(&mut self, term: &Term, scope: &Scope) -> Ground<Sum> {
