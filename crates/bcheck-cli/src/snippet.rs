@@ -55,8 +55,7 @@ fn draw(file: &SourceFile, lines: Range<u32>, labels: &[Label], style: Style) ->
 }
 
 /// Some lines of a file, clipped, as a diagnostic with its own source.
-#[derive(Debug, thiserror::Error)]
-#[error("")]
+#[derive(Debug)]
 struct Excerpt {
     text: String,
     lines_before: usize,
@@ -92,6 +91,14 @@ impl Excerpt {
         Excerpt { labels: labels.collect(), text, lines_before: lines.start as usize - 1 }
     }
 }
+
+impl std::fmt::Display for Excerpt {
+    fn fmt(&self, _: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        Ok(())
+    }
+}
+
+impl std::error::Error for Excerpt {}
 
 impl miette::Diagnostic for Excerpt {
     fn source_code(&self) -> Option<&dyn SourceCode> {
