@@ -7,8 +7,8 @@ mod large; // Generates very large machines.
 mod page; // Uses the HTML report in a browser.
 mod release; // Builds the binary to measure.
 mod round_trip; // Replays each trace that a search saves.
-mod storm;
-mod terminal; // Types at the animator. // Compares probabilities with Storm's.
+mod storm; // Compares probabilities with Storm's.
+mod terminal; // Types at the animator.
 
 use clap::Parser;
 use std::process::ExitCode;
