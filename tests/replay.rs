@@ -121,6 +121,15 @@ fn each_kind_of_finding_replays_from_its_own_trace() {
 }
 
 #[test]
+fn properties_that_are_false_only_through_an_undefined_guard_replay_to_the_same_finding() {
+    let folder = Folder::with(&[("M.mch", "MACHINE M PROPERTIES !f.(f : BOOL +-> BOOL => f(TRUE) = f(TRUE)) END")]);
+    let found = folder.run(&["M.mch", "--defaults", "prob", "--trace-out", "t.prob2trace", "--json"]).json();
+    let replayed = folder.run(&["replay", "M.mch", "t.prob2trace", "--defaults", "prob", "--json"]).json();
+    assert_eq!(found["findings"][0]["kind"], "no-initial-state");
+    assert_eq!(found["findings"], replayed["findings"]);
+}
+
+#[test]
 fn a_file_that_is_no_trace_is_a_located_error() {
     let folder = Folder::with(&[("Till.mch", TILL), ("t.json", "{\"transitionList\": [\n  {\"name\": 7}]}")]);
     assert_snapshot!(folder.run(&["replay", "Till.mch", "t.json"]).text());

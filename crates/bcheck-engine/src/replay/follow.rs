@@ -112,6 +112,11 @@ impl Follower<'_> {
             let origin = format!("step {number} of the trace");
             let taken = self.advance(step, &origin);
             let is_refusal = taken.is_err();
+            if matches!(taken, Err(Obstacle::Objection(_)))
+                && let Some(finding) = self.no_initial_state(step)
+            {
+                return Ok(Ending::Refused(Box::new(finding)));
+            }
             let objection =
                 match taken.and_then(|()| step.postconditions.iter().try_for_each(|it| self.test(it, &origin))) {
                     Ok(()) => continue,
@@ -132,19 +137,23 @@ impl Follower<'_> {
         Ok(Ending::Complete)
     }
 
+    /// If a first step is impossible though it demands nothing, the fault is the machine's and not the trace's.
+    fn no_initial_state(&mut self, step: &SavedStep) -> Option<Finding> {
+        let (node, sources) = (self.frontier[0], &self.reader.machine.source_map);
+        match step.action {
+            _ if !step.state.is_empty() || !step.predicates.is_empty() => None,
+            SavedAction::Setup => Some(findings::no_initial_state(self.program, sources, None)),
+            SavedAction::Initialisation => {
+                let finding = findings::no_initial_state(self.program, sources, Some(&self.state(node)));
+                let path = self.path(node);
+                Some(Finding { trace: trace(self.program, &mut self.worker, &path), ..finding })
+            }
+            SavedAction::Operation(_) => None,
+        }
+    }
+
     fn finding(&mut self, objection: Objection, step: &SavedStep, number: usize, is_refusal: bool) -> Finding {
         let Objection { node, message, span, reason } = objection;
-        let (state, sources) = (self.state(node), &self.reader.machine.source_map);
-        let is_bare = step.state.is_empty() && step.predicates.is_empty() && reason.is_some() && is_refusal;
-        match step.action {
-            SavedAction::Setup if is_bare => return findings::no_initial_state(self.program, sources, None),
-            SavedAction::Initialisation if is_bare => {
-                let path = self.path(node);
-                let trace = trace(self.program, &mut self.worker, &path);
-                return Finding { trace, ..findings::no_initial_state(self.program, sources, Some(&state)) };
-            }
-            _ => {}
-        }
         let message = match is_refusal {
             true => format!("step {number} of the trace, {}, is not possible: {message}", step.title()),
             false => format!("after step {number} of the trace, {}, {message}", step.title()),
