@@ -210,7 +210,6 @@ impl<'a> Sizer<'a> {
     }
 
     fn read(&mut self, conjunct: &'a Term) {
-        const BIJECTIONS: Op = Op::Relations { functional: true, total: true, injective: true, surjective: true };
         let Some((op, [left, right])) = conjunct.as_op() else { return };
         let gap = i64::from(op == Op::Less);
         match (op, right.as_op()) {
@@ -235,12 +234,16 @@ impl<'a> Sizer<'a> {
                     self.narrow(set, least, most);
                 }
             }
-            (Op::Member, Some((BIJECTIONS, [from, to]))) => {
-                for (set, other) in [(from, to), (to, from)] {
-                    if let Some(set) = whole_set(set) {
-                        let size = self.size(other);
-                        self.narrow(set, size, size);
-                    }
+            (
+                Op::Member,
+                Some((Op::Relations { functional: true, surjective: true, total, injective }, [from, to])),
+            ) => {
+                let (sources, targets, is_bijection) = (self.size(from), self.size(to), total && injective);
+                if let Some(set) = whole_set(from) {
+                    self.narrow(set, targets, targets.filter(|_| is_bijection));
+                }
+                if let Some(set) = whole_set(to).filter(|_| is_bijection) {
+                    self.narrow(set, sources, sources);
                 }
             }
             _ => {}
@@ -258,6 +261,7 @@ impl<'a> Sizer<'a> {
             Kind::Int(value) => value.try_into().ok(),
             Kind::Name(name) if *name.ty() == Type::Int => self.of_constant(name, Self::integer),
             Kind::Op(Op::Card, sets) => self.size(&sets[0]),
+            Kind::Op(Op::Negate, operands) => self.integer(&operands[0])?.checked_neg(),
             Kind::Op(op, operands) if operands.len() == 2 => {
                 let (left, right) = (self.integer(&operands[0])?, self.integer(&operands[1])?);
                 match op {
@@ -283,7 +287,11 @@ impl<'a> Sizer<'a> {
             }
             (Kind::Name(name), _) => self.of_constant(name, Self::size),
             (Kind::Op(Op::Interval, ends), _) => {
-                self.integer(&ends[1])?.checked_sub(self.integer(&ends[0])?)?.checked_add(1)
+                Some(self.integer(&ends[1])?.checked_sub(self.integer(&ends[0])?)?.checked_add(1)?.max(0))
+            }
+            (Kind::Op(Op::Universe, _), _) if *set.ty().element() == Type::Bool => Some(2),
+            (Kind::Op(Op::Product | Op::Records, parts), _) => {
+                parts.iter().try_fold(1, |size: i64, part| size.checked_mul(self.size(part)?))
             }
             _ => None,
         }

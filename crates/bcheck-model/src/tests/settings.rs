@@ -27,6 +27,10 @@ fn a_deferred_set_gets_the_size_that_is_called_for() {
     assert_eq!(plain("SETS S"), ["card(S) = 2"]);
     assert_eq!(plain("SETS S DEFINITIONS scope_S == 4..6"), ["card(S) = 3"]);
     assert_eq!(plain("SETS S PROPERTIES card(S) > 3"), ["card(S) = 4"]);
+    assert_eq!(plain("SETS S PROPERTIES card(S) = 2 + -(1 - 4)"), ["card(S) = 5"]);
+    assert_eq!(plain("SETS S CONSTANTS f PROPERTIES f : BOOL * (1..3) >->> S"), ["card(S) = 6"]);
+    assert_eq!(plain("SETS S CONSTANTS f PROPERTIES f : S +->> 1..3"), ["card(S) = 3"]);
+    assert_eq!(plain("SETS S CONSTANTS f PROPERTIES f : 1..3 -->> S"), ["card(S) = 2"]);
     assert_eq!(
         plain("SETS S; T CONSTANTS n PROPERTIES card(T) = card(S) + 1 & card(S) = n & n = 3"),
         ["card(S) = 3", "card(T) = 4"]
