@@ -115,6 +115,41 @@ fn recursive_constants_meet_their_arrows() {
 }
 
 #[test]
+fn a_recursive_function_may_give_its_result_by_implications() {
+    let fibonacci = "f = {n,r | n : NATURAL & r : NATURAL & (n < 2 => r = n) & (n >= 2 => r = f(n - 1) + f(n - 2))}";
+    assert_eq!(verdict(fibonacci, "f(18) = 2584"), "holds");
+    assert_eq!(verdict(fibonacci, "f(18) = 2585"), "violated");
+    assert_eq!(verdict(fibonacci, "f(-1) = 0"), "violated");
+    let count = "f = {x,s,r | x : INTEGER & s : seq(INTEGER) & r : NATURAL & (s = [] => r = 0)
+        & (s /= [] & first(s) = x => r = 1 + f(x, tail(s))) & (s /= [] & first(s) /= x => r = f(x, tail(s)))}";
+    assert_eq!(verdict(&format!("f : INTEGER * seq(INTEGER) <-> NATURAL & {count}"), "f(7, [7,1,7]) = 2"), "holds");
+}
+
+#[test]
+fn a_comprehension_is_within_an_arrow_only_by_the_conjuncts_that_it_has() {
+    let relation = "{x,y,z | x : NATURAL & y : NATURAL1 & z : NATURAL & z > x + y}";
+    assert_eq!(answer(&format!("{relation} : NATURAL * NATURAL1 <-> NATURAL")), "TRUE");
+    assert_eq!(answer(&format!("{relation} : NATURAL1 * NATURAL1 <-> NATURAL")), "FALSE");
+}
+
+#[test]
+fn a_function_in_parts_is_within_an_arrow_if_each_part_says_so() {
+    let sum = "f = %(n,s).(n : NATURAL & s : seq(0..1) & s = [] | n)
+        \\/ %(n,s).(n : NATURAL & s : seq(0..1) & s /= [] | f(n + first(s), tail(s)))";
+    assert_eq!(verdict(&format!("f : NATURAL * seq(0..1) <-> INTEGER & {sum}"), "f(1, [1,0,1]) = 3"), "holds");
+    assert_eq!(answer("%n.(n : NATURAL1 | n) \\/ %n.(n : NATURAL | n) : NATURAL1 <-> INTEGER"), "FALSE");
+}
+
+#[test]
+fn one_equation_may_define_functions_that_call_each_other() {
+    let source = "MACHINE M ABSTRACT_CONSTANTS even, odd
+        PROPERTIES (even, odd) = (%n.(n : NATURAL | IF n = 0 THEN TRUE ELSE odd(n - 1) END),
+                                  %n.(n : NATURAL | IF n = 0 THEN FALSE ELSE even(n - 1) END))
+        ASSERTIONS even(10) = TRUE; odd(10) = FALSE; odd(7) = TRUE END";
+    assert_eq!(on_machine(source, &["check", "--json"]).json()["result"], "holds");
+}
+
+#[test]
 fn a_recursive_constant_may_be_finite_or_a_relation() {
     assert_eq!(verdict("f : 0..1 --> NATURAL & f = %n.(n = 0 | 1) \\/ %n.(n = 1 | f(0) + 2)", "f(1) = 3"), "holds");
     assert_eq!(verdict("f = {0 |-> 1} \\/ {n,p | n > 0 & #q.((n - 1, q) : f & p = 2 * q)}", "4 |-> 16 : f"), "holds");

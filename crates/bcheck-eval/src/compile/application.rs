@@ -73,7 +73,11 @@ impl Compiler<'_> {
             }),
             _ if symbolic => self.after_steps(|this, chain| {
                 let argument = this.named(chain, argument);
-                let values = image(function, &singleton(&argument)).at(term.span());
+                let point = singleton(&argument);
+                let values = match function.as_op() {
+                    Some((Op::Product, [keys, values])) if *keys == point => values.clone(),
+                    _ => image(function, &point).at(term.span()),
+                };
                 let shape = this.shape(values.ty());
                 this.value(&argument).with(this.value(&values), move |cx, given, values| {
                     match cx.listed(values, &shape) {

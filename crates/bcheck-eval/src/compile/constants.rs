@@ -59,7 +59,7 @@ impl Compiler<'_> {
     pub fn solve_constants(&mut self) -> Valuations {
         let model = self.model.clone();
         let mut conjuncts: Vec<Option<Term>> =
-            model.properties.iter().flat_map(|p| p.term.conjuncts()).map(Some).collect();
+            model.properties.iter().flat_map(|p| p.term.conjuncts()).flat_map(one_by_one).map(Some).collect();
         self.define_by_equations(&mut conjuncts);
         let unknowns: Vec<Name> =
             model.constants.iter().filter(|name| self.scope.get(name).is_none()).cloned().collect();
@@ -228,6 +228,23 @@ impl Compiler<'_> {
         self.cx.tick(self.base);
         std::mem::take(&mut *found.lock().unwrap_or_else(PoisonError::into_inner))
     }
+}
+
+/// `(a,b) = (E,F)` as an equation for each constant, which is how functions that call each other are written.
+fn one_by_one(conjunct: Term) -> Vec<Term> {
+    match conjunct.as_op().and_then(|(op, sides)| Some((op, sides.first()?.as_op()?, sides.get(1)?.as_op()?))) {
+        Some((Op::Equal, (Op::Pair, left), (Op::Pair, right))) if right.iter().all(is_written_out) => left
+            .iter()
+            .zip(right)
+            .flat_map(|(left, right)| one_by_one(left.equals(right).at(conjunct.span())))
+            .collect(),
+        _ => vec![conjunct],
+    }
+}
+
+fn is_written_out(functions: &Term) -> bool {
+    is_made_of(functions, Binder::Lambda)
+        || matches!(functions.as_op(), Some((Op::Pair, sides)) if sides.iter().all(is_written_out))
 }
 
 fn equations(conjuncts: &[Option<Term>]) -> Vec<Equation> {

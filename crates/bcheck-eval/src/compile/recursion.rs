@@ -120,6 +120,11 @@ impl Compiler<'_> {
         })
     }
 
+    /// Whether a term lies in the formula of a recursive constant, and uses one.
+    pub(super) fn calls_back(&self, term: &Term) -> bool {
+        self.level.depth >= CALL_DEPTH && term.free_names().iter().any(|name| self.is_recursive(name))
+    }
+
     pub(super) fn build_recursive(&mut self, name: &Name, span: Span) -> Code {
         self.call(name, Use::Build, &Term::int(0), span)
     }

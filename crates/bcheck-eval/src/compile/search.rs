@@ -37,6 +37,8 @@ struct Problem {
     predicate: Term,
     condition: Term,
     also: Option<Term>,
+    /// The work that the plain plan may do before the search has its first turn.
+    plain_work: u64,
     /// The work that the search may do before the plain plan has another turn.
     first_turn: u64,
     scope: Scope,
@@ -70,6 +72,8 @@ impl Compiler<'_> {
         unknowns.iter().for_each(|unknown| self.bind_slot(unknown, shared[unknown]));
         let rescue = chain.rescue.clone();
         let problem = search.map(|Search { condition, also, candidates }| Problem {
+            // Giving way would start the inner calls again, at every depth of the recursion.
+            plain_work: if self.calls_back(condition) { u64::MAX } else { PLAIN_WORK },
             first_turn: if candidates > MOST_CANDIDATES { u64::MAX } else { SHORTEST_TURN.max(4 * candidates as u64) },
             unknowns: unknowns.to_vec(),
             slots: slots.clone(),
@@ -148,7 +152,7 @@ fn gate(frame_slot: usize, key: Option<Vec<Slot>>, level: Level, next: Code) -> 
 
 impl Problem {
     fn solve(&self, cx: &mut Context, frame: usize, plain: &Code, gate: &Code) -> Eval {
-        let (mut plain_turn, mut search_turn) = (PLAIN_WORK, self.first_turn);
+        let (mut plain_turn, mut search_turn) = (self.plain_work, self.first_turn);
         loop {
             let is_finished = match take_turn(cx, frame, plain_turn, |cx| plain.eval(cx)) {
                 Some(Ok(GO_ON)) if cx.cut.is_some() => true,

@@ -106,11 +106,10 @@ fn inclusion(small: &Term, large: &Term, survey: &Survey) -> Term {
         (Some((a, [inner])), Some((b, [outer]))) if grows_with_its_base(a, b) => subset(inner, outer),
         _ => match small.with_fresh_names().kind() {
             Kind::Binder(Binder::Comprehension | Binder::Collect, names, condition, body) => {
-                let known = condition
-                    .conjuncts()
-                    .iter()
-                    .any(|conjunct| alike(conjunct, &body.member_of(large), &mut Vec::new()));
-                if known { Term::truth(true) } else { always(names, condition.clone(), body.member_of(large), survey) }
+                if states(condition, body, large) {
+                    return Term::truth(true);
+                }
+                always(names, condition.clone(), body.member_of(large), survey)
             }
             _ => {
                 let names = [element_of(small)];
@@ -123,6 +122,35 @@ fn inclusion(small: &Term, large: &Term, survey: &Survey) -> Term {
             }
         },
     }
+}
+
+/// Whether conjuncts of a condition say in so many words that an element is in a set.
+fn states(condition: &Term, element: &Term, set: &Term) -> bool {
+    let by_sides = || match (element.as_op(), set.as_op()) {
+        (Some((Op::Pair, sides)), Some((Op::Product, sets))) => {
+            sides.iter().zip(sets).all(|(side, set)| states(condition, side, set))
+        }
+        _ => false,
+    };
+    let wanted = element.member_of(set);
+    is_universe(set) || condition.conjuncts().iter().any(|it| alike(it, &wanted, &mut Vec::new())) || by_sides()
+}
+
+/// Whether the form of a relation shows that the left (0) or right (1) side of each pair is in a set.
+fn keeps_side_in(relation: &Term, side: usize, set: &Term) -> bool {
+    is_universe(set)
+        || match relation.kind() {
+            Kind::Op(Op::Union | Op::Override, parts) => parts.iter().all(|part| keeps_side_in(part, side, set)),
+            // A bound name that the set also mentions means something else there.
+            Kind::Binder(_, names, ..) if names.iter().any(|name| set.mentions(name)) => false,
+            Kind::Binder(Binder::Lambda, names, condition, _) if side == 0 => {
+                states(condition, &Term::tuple(names), set)
+            }
+            Kind::Binder(Binder::Comprehension, _, condition, pair) => {
+                matches!(pair.as_op(), Some((Op::Pair, sides)) if states(condition, &sides[side], set))
+            }
+            _ => false,
+        }
 }
 
 /// A universal quantifier; where it is safe, as the lack of a counterexample, which the conclusion helps to bound.
@@ -162,10 +190,12 @@ fn symbolic_member(element: &Term, set: &Term, survey: &Survey) -> Option<Term> 
             only_if(finite, &|| Term::predicate(Op::Finite, vec![element.clone()])),
         ])),
         Some((Op::Relations { functional, total, injective, surjective }, [from, to])) => Some(all([
-            only_if(!is_universe(from), &|| subset(&domain(element), from)),
+            only_if(!keeps_side_in(element, 0, from), &|| subset(&domain(element), from)),
             only_if(total, &|| subset(from, &domain(element))),
             only_if(functional, &|| functionality(element, survey)),
-            only_if(!is_universe(to) && !stays_within(element, itself, to, survey), &|| subset(&range(element), to)),
+            only_if(!keeps_side_in(element, 1, to) && !stays_within(element, itself, to, survey), &|| {
+                subset(&range(element), to)
+            }),
             only_if(injective, &|| functionality(&inverse(element), survey)),
             only_if(surjective, &|| subset(to, &range(element))),
         ])),
