@@ -13,6 +13,8 @@ use std::sync::{Arc, OnceLock};
 
 /// How many words of garbage a loop makes before it moves its live values down.
 const GARBAGE_WORDS: usize = 1 << 15;
+/// Moving a word costs as much as many rounds that copy it, so a loop with this much garbage or less waits longer.
+const SPARE_WORDS: usize = 1 << 20;
 /// The variant before the first round.
 const NO_VARIANT: Word = -1;
 
@@ -141,7 +143,8 @@ impl Rounds {
                 cx.release(mark, self.level.depth);
             } else if start == base && cx.words.len() > threshold {
                 self.compact(cx, mark);
-                threshold = cx.words.len() + GARBAGE_WORDS + 8 * (cx.words.len() - mark);
+                let live = cx.words.len() - mark;
+                threshold = cx.words.len() + GARBAGE_WORDS + (64 * live).min(SPARE_WORDS).max(8 * live);
             }
             answer = cx.begin_round(self.level, self.span).and_then(|()| head.eval(cx));
         }

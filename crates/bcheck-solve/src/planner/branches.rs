@@ -3,7 +3,7 @@ use super::moves::{Move, WINDOW};
 use super::{Mode, Planner, spend};
 use crate::Step;
 use crate::terms::{equation_sides, not, relate};
-use bcheck_model::{Binder, Kind, Name, Op, Term};
+use bcheck_model::{Binder, Kind, Name, Op, Term, Type};
 use rustc_hash::FxHashSet;
 
 /// A generator this small is not worth replacing.
@@ -23,10 +23,10 @@ struct Cases {
 impl Planner<'_> {
     /// A split of some goal that does better than the cheapest plain move.
     pub(super) fn better_split(&self, cheapest: &Move, refuel: bool) -> Option<Move> {
-        if cheapest.cost <= SMALL {
-            return None;
-        }
         let anchor = cheapest.anchor?;
+        if cheapest.cost <= SMALL {
+            return self.listed_tuples(anchor, refuel);
+        }
         let names = self.goals.open_names(&self.goals[anchor].term);
         let mut near: Vec<GoalId> = match self.goals.pending_count() {
             ..=64 => self.goals.pending().filter(|&goal| self.goals[goal].group == self.goals[anchor].group).collect(),
@@ -34,12 +34,7 @@ impl Planner<'_> {
         };
         near.retain(|&goal| self.splits(goal));
         near.truncate(16);
-        let attempt = |goal, together: &[GoalId]| {
-            if refuel {
-                self.fuel.branches.set(1000);
-            }
-            self.split(goal, together)
-        };
+        let attempt = |goal, together: &[GoalId]| self.split(goal, together, refuel);
         let offers = near.iter().filter_map(|&goal| Some(attempt(goal, &self.companions(goal))?.0));
         let best =
             offers.filter(|offer| offer.cost < cheapest.cost.min(WINDOW)).min_by(|a, b| a.cost.total_cmp(&b.cost));
@@ -53,25 +48,56 @@ impl Planner<'_> {
         })
     }
 
+    /// A disjunction whose cases each fix several names beats their generators, even if each of those is small.
+    fn listed_tuples(&self, anchor: GoalId, refuel: bool) -> Option<Move> {
+        let name = self.goals.open_names(&self.goals[anchor].term).next()?;
+        self.goals.unfinished_about(name).take(16).find_map(|goal| {
+            let (Op::Or, disjuncts) = self.goals[goal].term.as_op()? else { return None };
+            let fixes_all = |disjunct: &Term| {
+                let conjuncts = disjunct.conjuncts();
+                let sides = conjuncts.iter().flat_map(equation_sides).filter(|(_, it)| self.goals.is_known(it));
+                let fixed: FxHashSet<&Name> = sides.flat_map(|(side, _)| side.free_names()).collect();
+                self.goals.open_names(&self.goals[goal].term).all(|name| fixed.contains(name))
+            };
+            let promising = self.goals[goal].open > 1 && disjuncts.iter().all(fixes_all) && self.splits(goal);
+            let (offer, _) = promising.then(|| self.split(goal, &self.companions(goal), refuel))??;
+            (offer.cost < self.candidates(&[goal])).then_some(offer)
+        })
+    }
+
     fn splits(&self, goal: GoalId) -> bool {
         let may_split = matches!(self.goals[goal].duty, Duty::Stated | Duty::Derived) && self.goals.is_waiting(goal);
         may_split && self.cases(&self.goals[goal].term).is_some()
     }
 
-    /// The goal, and the plain goals that need no other open names than it does.
+    /// The goal, and those that need no other open names than it does, if they are plain or split on its condition.
     fn companions(&self, goal: GoalId) -> Vec<GoalId> {
         let names: FxHashSet<&Name> = self.goals.open_names(&self.goals[goal].term).collect();
         let mut near: Vec<GoalId> = names.iter().flat_map(|name| self.goals.unfinished_about(name)).collect();
         near.sort_unstable();
         near.dedup();
         let within = |other: GoalId| self.goals.open_names(&self.goals[other].term).all(|name| names.contains(name));
-        near.retain(|&other| other == goal || (within(other) && !self.splits(other)));
+        let premise = |goal: GoalId| match self.goals[goal].term.as_op() {
+            Some((Op::Implies, [premise, _])) => Some(premise),
+            _ => None,
+        };
+        let is_other_half = |other| premise(goal).zip(premise(other)).is_some_and(|(a, b)| are_opposite(a, b));
+        near.retain(|&other| other == goal || (within(other) && (is_other_half(other) || !self.splits(other))));
         near
     }
 
     /// Plans some goals once for each case of one of them. Also gives the work of the cheapest case.
-    fn split(&self, goal: GoalId, together: &[GoalId]) -> Option<(Move, f64)> {
+    fn split(&self, goal: GoalId, together: &[GoalId], refuel: bool) -> Option<(Move, f64)> {
+        if refuel {
+            self.fuel.branches.set(1000);
+        }
         let mut cases = self.cases(&self.goals[goal].term)?;
+        let is_possible = |(apart, _): &(Vec<Term>, Term)| {
+            !apart.iter().any(|condition| self.assumed.iter().any(|assumed| are_opposite(condition, assumed)))
+        };
+        if cases.branches.iter().any(is_possible) {
+            cases.branches.retain(is_possible);
+        }
         if let Kind::Binder(..) = self.goals[goal].term.kind() {
             let opened = self.goals[goal].term.with_fresh_names();
             cases.witnesses = opened.bound_names().to_vec();
@@ -86,6 +112,7 @@ impl Planner<'_> {
         let (mut branches, mut total, mut least) = (Vec::new(), 0.0, f64::INFINITY);
         for (apart, case) in &cases.branches {
             let mut planner = self.branch_planner(&names, together);
+            planner.assumed = [&self.assumed[..], apart].concat();
             for witness in &cases.witnesses {
                 planner.goals.open(witness);
                 planner.witnesses.insert(witness.clone());
@@ -179,5 +206,23 @@ impl Planner<'_> {
         let branches =
             disjuncts.iter().enumerate().map(|(index, disjunct)| (earlier(index), disjunct.clone())).collect();
         Some(Cases { branches, witnesses: Vec::new(), overlap })
+    }
+}
+
+/// Whether each predicate is the negation of the other by its form.
+fn are_opposite(one: &Term, other: &Term) -> bool {
+    let (one, other) = (literal(one), literal(other));
+    one.0 == other.0 && one.1 != other.1
+}
+
+/// A predicate as another that is no negation, and the truth of that one.
+fn literal(predicate: &Term) -> (Term, bool) {
+    match predicate.as_op() {
+        Some((Op::Not, [inner])) => {
+            let (atom, truth) = literal(inner);
+            (atom, !truth)
+        }
+        Some((Op::LessEqual, [low, high])) if *low.ty() == Type::Int => (relate(Op::Less, high, low), false),
+        _ => (predicate.clone(), true),
     }
 }

@@ -84,7 +84,7 @@ impl Planner<'_> {
         goals.iter().copied().filter(|&goal| self.goals[goal].duty != Duty::Hint).collect()
     }
 
-    fn candidates(&self, group: &[GoalId]) -> f64 {
+    pub(super) fn candidates(&self, group: &[GoalId]) -> f64 {
         let names = self.goals.names_of(group);
         let offers = names.iter().filter_map(|name| self.agenda.offer_of(Subject::Name(self.goals.index_of(name))));
         offers.map(|offer| offer.size.max(1.0)).fold(1.0, times)

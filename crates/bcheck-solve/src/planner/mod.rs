@@ -76,6 +76,8 @@ struct Planner<'a> {
     /// The conjuncts that an enclosing plan has yet to check, in order, and the names that only it will bind.
     outside: Vec<(Position, Term)>,
     foreign: FxHashSet<Name>,
+    /// The conditions that set this branch, and those around it, apart from the others.
+    assumed: Vec<Term>,
     /// The names that are known to hold sequences.
     sequences: FxHashSet<Name>,
     grouped: bool,
@@ -99,6 +101,7 @@ impl<'a> Planner<'a> {
             witnesses: FxHashSet::default(),
             outside: Vec::new(),
             foreign: FxHashSet::default(),
+            assumed: Vec::new(),
             sequences: FxHashSet::default(),
             grouped: false,
             steps: Vec::new(),

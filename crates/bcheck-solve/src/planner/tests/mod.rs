@@ -118,6 +118,17 @@ fn disjunctions_and_existentials_generate() {
 }
 
 #[test]
+fn implications_with_opposite_premises_are_one_choice() {
+    check!("(known < 3 => x = known + 1) & (known >= 3 => x = 0)", @"either (test known < 3; x := known + 1; test 3 <= known => x = 0) or (test not(known < 3); test 3 <= known; x := 0)");
+    check!("x : 0..9999 & (known = 3 => x = 0) & (known /= 3 => x = known)", @"either (test known = 3; x := 0; test x : 0..9999; test known /= 3 => x = known) or (test known /= 3; test known /= 3; x := known; test x : 0..9999)");
+}
+
+#[test]
+fn a_list_of_tuples_beats_small_generators() {
+    check!("x : 1..5 & y : 1..5 & ((x = known & y = 1) or (x = 1 & y = known))", @"either (x := known; test x : 1..5; y := 1; test y : 1..5) or (x := 1; test x : 1..5; y := known; test y : 1..5; test not(x = known & y = 1))");
+}
+
+#[test]
 fn only_what_may_be_undefined_is_early() {
     check!("x : 1..9 & y = known + 1 & z = 6 / known", @"y := known + 1; early z := 6 / known; x from 1 to 9");
 }
