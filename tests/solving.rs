@@ -132,3 +132,9 @@ fn a_set_with_one_known_member_is_not_taken_for_known() {
     let report = on_machine(source, &["check", "--defaults", "prob", "--json"]).json();
     assert_eq!(report["findings"][0]["kind"], "no-initial-state");
 }
+
+#[test]
+fn sets_that_are_only_chosen_from_each_other_are_searched() {
+    let formula = "a : {b} & b : {a} & a <: STRING & \"x\" : a";
+    assert_eq!(bcheck(&["eval", "--json", formula]).json()["solutions"][0]["b"], "{\"x\"}");
+}

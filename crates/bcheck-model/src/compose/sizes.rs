@@ -3,9 +3,9 @@ use super::pinning::pinnable;
 use super::{Composer, Outside};
 use crate::journal::{error, suggesting, warning};
 use crate::preferences::literal_value;
-use crate::{Conjunct, Diagnostic, DiagnosticKind, Kind, Model, Name, Op, SetId, Span, Term, Type};
+use crate::{Conjunct, Diagnostic, DiagnosticKind, GivenSet, Kind, Model, Name, Op, SetId, Span, Term, Type};
 use bcheck_syntax::ast::{Formula, Operator};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Each element of a set has its text in memory.
 const MOST_ELEMENTS: u64 = 10_000_000;
@@ -120,21 +120,30 @@ impl Composer<'_> {
 
     /// Names the elements, and gives the equations of the pinned constants.
     fn fill(&mut self, id: SetId, size: u64, texts: Vec<String>, pinned: &[Name]) -> Vec<Conjunct> {
-        let set = &mut self.model.sets[id.0 as usize];
-        let name = set.name.clone();
+        let GivenSet { name, span, .. } = self.model.sets[id.0 as usize].clone();
         if !(1..=MOST_ELEMENTS).contains(&size) {
             let (kind, why) = match size {
                 0 => (DiagnosticKind::Usage, "a deferred set is never empty".into()),
                 _ => (DiagnosticKind::Limit, format!("the limit is {MOST_ELEMENTS}")),
             };
             let message = format!("{name} cannot have {size} elements: {why}");
-            self.journal.report(Diagnostic::error(kind, message).at(set.span, "this set"));
+            self.journal.report(Diagnostic::error(kind, message).at(span, "this set"));
             return Vec::new();
         }
         let mut elements: Vec<String> = pinned.iter().map(|constant| constant.text().to_owned()).collect();
-        let is_free = |text: &String| !self.model.constants.iter().any(|constant| constant.text() == text);
+        // A value that is shown, or saved in a trace, must read back as itself.
+        let taken = declared_texts(&self.model);
+        let is_free = |text: &String| !taken.contains(text.as_str());
+        let numbered = |number| {
+            let mut text = format!("{name}{number}");
+            while !is_free(&text) {
+                text.push('_');
+            }
+            text
+        };
         elements.extend(texts.into_iter().filter(is_free).take(size as usize - pinned.len()));
-        elements.extend((elements.len() as u64 + 1..=size).map(|number| format!("{name}{number}")));
+        elements.extend((elements.len() as u64 + 1..=size).map(numbered));
+        let set = &mut self.model.sets[id.0 as usize];
         (set.elements, set.first_anonymous) = (elements, pinned.len());
         self.model.assumptions.push(format!("card({name}) = {size}"));
         let listing = set.elements[..pinned.len()].join(", ");
@@ -150,6 +159,12 @@ impl Composer<'_> {
             .map(|(constant, index)| self.equation(constant, &element(index, constant), constant.span()))
             .collect()
     }
+}
+
+fn declared_texts(model: &Model) -> FxHashSet<&str> {
+    let elements = model.sets.iter().filter(|set| !set.deferred).flat_map(|set| &set.elements);
+    let of_sets = model.sets.iter().map(|set| &set.name).chain(elements).map(String::as_str);
+    model.constants.iter().chain(&model.variables).map(Name::text).chain(of_sets).collect()
 }
 
 /// Notes for each set how many elements it needs for those that a term names.

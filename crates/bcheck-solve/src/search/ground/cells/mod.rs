@@ -148,7 +148,10 @@ impl Grounder<'_> {
         }
         let mut progress = false;
         for cell in cells {
-            if let Some(shape) = self.attempt(|this| this.shape(cell))? {
+            let shape = self.attempt(|this| this.shape(cell))?;
+            // Cells that are chosen from each other tell nothing of their shape.
+            if let Some(shape) = shape.filter(|shape| !matches!(self.settled(shape), Form::Cell(same) if same == cell))
+            {
                 self.give_shape(cell, shape);
                 progress = true;
                 if last_resort {
