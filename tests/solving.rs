@@ -135,6 +135,7 @@ fn a_set_with_one_known_member_is_not_taken_for_known() {
 
 #[test]
 fn sets_that_are_only_chosen_from_each_other_are_searched() {
-    let formula = "a : {b} & b : {a} & a <: STRING & \"x\" : a";
-    assert_eq!(bcheck(&["eval", "--json", formula]).json()["solutions"][0]["b"], "{\"x\"}");
+    let report = bcheck(&["eval", "--json", "--all", "--window", "2", "a : {b} & b : {a} & a <: STRING"]).json();
+    assert_eq!(report["incomplete"][0]["kind"], "window");
+    assert_eq!(report["solutions"][0], serde_json::json!({"a": "{}", "b": "{}"}));
 }
