@@ -104,6 +104,11 @@ fn each_kind_of_finding_replays_from_its_own_trace() {
             "MACHINE M CONSTANTS c, f PROPERTIES c : 1..3 & f = %x.(x : NATURAL | x + c) ASSERTIONS f(1) < 4 END"
                 .into(),
         ),
+        (
+            "well-definedness",
+            "MACHINE M VARIABLES n INVARIANT n : INTEGER INITIALISATION n : (n : 0..2000 & 1 / (2000 - n) >= 0) END"
+                .into(),
+        ),
         ("assertion", "MACHINE M SETS S CONSTANTS S1 PROPERTIES S1 = S ASSERTIONS S1 = {} END".into()),
         ("no-initial-state", "MACHINE M CONSTANTS c PROPERTIES c : 1..3 & c > 3 END".into()),
         (

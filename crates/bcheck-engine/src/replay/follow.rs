@@ -48,6 +48,11 @@ pub(crate) fn follow(
     let pinned = pin_constants(machine, setup.map_or(&[], |step| &step.state));
     machine.source_map = pinned.source_map.clone();
     let mut batches = ROUNDS.iter().map(|round| round.batch);
+    // This is how a start that goes wrong is saved, and what goes wrong may lie beyond the first batch.
+    let ends_in_any_start = saved
+        .steps
+        .last()
+        .is_some_and(|last| last.state.is_empty() && !matches!(last.action, SavedAction::Operation(_)));
     loop {
         let batch = batches.next();
         let program = pinned.compile(options, bcheck_eval::Options { batch, trees, ..options.evaluation() });
@@ -63,7 +68,8 @@ pub(crate) fn follow(
         };
         let ending = follower.steps(saved, options)?;
         let (path, faults) = (follower.path(follower.frontier[0]), follower.faults());
-        if matches!(ending, Ending::Complete) || !faults.is_empty() || batch.is_none() || !program.batch_was_full() {
+        let is_settled = matches!(ending, Ending::Complete) && (!ends_in_any_start || batches.len() == 0);
+        if is_settled || !faults.is_empty() || batch.is_none() || !program.batch_was_full() {
             let Follower { worker, remarks, .. } = follower;
             return Ok(Followed { program, worker, path, faults, ending, remarks });
         }
