@@ -106,7 +106,8 @@ fn each_kind_of_finding_replays_from_its_own_trace() {
         ),
         (
             "well-definedness",
-            "MACHINE M VARIABLES n INVARIANT n : INTEGER INITIALISATION n : (n : 0..2000 & 1 / (2000 - n) >= 0) END"
+            "MACHINE M VARIABLES n INVARIANT n : INTEGER INITIALISATION n : (n : 0..2000 & 1 / (2000 - n) >= 0)
+            OPERATIONS stay = skip END"
                 .into(),
         ),
         ("assertion", "MACHINE M SETS S CONSTANTS S1 PROPERTIES S1 = S ASSERTIONS S1 = {} END".into()),
