@@ -48,7 +48,7 @@ pub(crate) fn follow(
     let pinned = pin_constants(machine, setup.map_or(&[], |step| &step.state));
     machine.source_map = pinned.source_map.clone();
     let mut batches = ROUNDS.iter().map(|round| round.batch);
-    // This is how a start that goes wrong is saved, and what goes wrong may lie beyond the first batch.
+    // This is how a start that goes wrong is saved, and what goes wrong may lie beyond any batch.
     let ends_in_any_start = saved
         .steps
         .last()
@@ -68,7 +68,7 @@ pub(crate) fn follow(
         };
         let ending = follower.steps(saved, options)?;
         let (path, faults) = (follower.path(follower.frontier[0]), follower.faults());
-        let is_settled = matches!(ending, Ending::Complete) && (!ends_in_any_start || batches.len() == 0);
+        let is_settled = matches!(ending, Ending::Complete) && !ends_in_any_start;
         if is_settled || !faults.is_empty() || batch.is_none() || !program.batch_was_full() {
             let Follower { worker, remarks, .. } = follower;
             return Ok(Followed { program, worker, path, faults, ending, remarks });
